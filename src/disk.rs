@@ -1,0 +1,151 @@
+//! File-system calls whose right form differs between platforms.
+
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use crate::error::{Doing, Result, StoreError};
+
+/// Syncs that overlap share one journal commit and one device flush.
+const SYNC_THREADS: usize = 8;
+
+/// Options for a file that only its owner can read.
+pub fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+pub fn create_dirs(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).doing("create", path)
+}
+
+/// Best effort: FAT and some network shares have no modes, and still store files.
+pub fn set_mode(path: &Path, mode: u32) {
+    #[cfg(unix)]
+    let _ = fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode));
+    #[cfg(not(unix))]
+    let _ = fs::metadata(path).and_then(|metadata| {
+        let mut permissions = metadata.permissions();
+        permissions.set_readonly(mode & 0o200 == 0);
+        fs::set_permissions(path, permissions)
+    });
+}
+
+/// Makes the folder's entries durable. On macOS this also empties the drive's cache.
+pub fn sync_dir(path: &Path) -> Result<()> {
+    // Windows cannot sync a folder; NTFS journals its entries.
+    if cfg!(windows) { Ok(()) } else { File::open(path).and_then(|dir| dir.sync_all()).doing("sync", path) }
+}
+
+/// Hands files or folders to the drive. They are durable after the next `sync_dir`.
+pub fn flush_all(paths: &[PathBuf]) -> Result<()> {
+    let flush_each = |paths: &[PathBuf]| paths.iter().try_for_each(|path| flush(path).doing("sync", path));
+    if paths.len() < 2 {
+        return flush_each(paths);
+    }
+    std::thread::scope(|scope| {
+        let shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS));
+        let workers: Vec<_> = shares.map(|share| scope.spawn(move || flush_each(share))).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().map_err(|_| StoreError::Panicked)?)
+    })
+}
+
+/// A plain `fsync`: on macOS `sync_all` would empty the drive's cache once for every file.
+#[cfg(unix)]
+fn flush(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::fsync(File::open(path)?)?)
+}
+
+#[cfg(not(unix))]
+fn flush(path: &Path) -> io::Result<()> {
+    if path.is_dir() { Ok(()) } else { private().open(path)?.sync_all() }
+}
+
+/// Renames unless `to` exists, and says whether it did.
+pub fn rename_new(from: &Path, to: &Path) -> Result<bool> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+            Ok(()) => return Ok(true),
+            Err(Errno::EXIST) => return Ok(false),
+            // The file system lacks the flag. The commit lock still keeps our own writers apart.
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+            Err(error) => return Err(error).doing("create", to),
+        }
+    }
+    if stat(to)?.is_some() {
+        return Ok(false);
+    }
+    fs::rename(from, to).doing("create", to).map(|()| true)
+}
+
+/// The entry itself, never what a link points to.
+pub fn stat(path: &Path) -> Result<Option<Metadata>> {
+    match fs::symlink_metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some).doing("inspect", path),
+    }
+}
+
+/// Removes a file or a tree. One that is already gone is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    let Some(metadata) = stat(path)? else { return Ok(()) };
+    match if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.doing("remove", path),
+    }
+}
+
+pub fn modified_ns(metadata: &Metadata) -> u128 {
+    metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |age| age.as_nanos())
+}
+
+/// Changes whenever the file may have. The change time catches an edit that restores the modification time.
+pub fn stamp(metadata: &Metadata) -> String {
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        format!("{}.{}", metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = metadata.permissions().readonly();
+    format!("{}:{}:{changed}", metadata.len(), modified_ns(metadata))
+}
+
+pub fn stamp_of(path: &Path) -> Result<Option<String>> {
+    Ok(stat(path)?.as_ref().map(stamp))
+}
+
+/// Keeps a damaged file under another name, so that nothing overwrites it.
+pub fn set_aside(path: &Path, now: i64) -> Result<()> {
+    for number in now.. {
+        let mut aside = path.as_os_str().to_owned();
+        aside.push(format!(".damaged-{number}"));
+        if rename_new(path, Path::new(&aside))? {
+            crate::warn(format_args!("{} is damaged and was set aside as {}", path.display(), aside.display()));
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Opens a second handle that bypasses the page cache, where the file system allows it.
+#[cfg(target_os = "linux")]
+pub fn open_direct(path: &Path) -> Option<File> {
+    use rustix::fs::{Mode, OFlags, open};
+    open(path, OFlags::WRONLY | OFlags::DIRECT | OFlags::CLOEXEC, Mode::empty()).ok().map(File::from)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn open_direct(_: &Path) -> Option<File> {
+    None
+}

@@ -1,0 +1,185 @@
+//! The SQLite file: opening, migrating, and the commit lock that every change holds.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
+
+use super::journal::Journal;
+use crate::disk;
+use crate::error::{Doing, Result, StoreError};
+
+pub const FILE_NAME: &str = ".dfu-store.db";
+/// `user_version` counts how many of these have run.
+const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
+
+pub struct Database {
+    path: PathBuf,
+    writer: Mutex<Option<(Connection, Journal)>>,
+    /// Reads don't wait for a commit's syncs.
+    reader: Mutex<Option<Connection>>,
+}
+
+/// A write transaction. Its renames are undone unless it commits.
+pub struct Tx<'a> {
+    db: &'a Connection,
+    journal: &'a Journal,
+}
+
+impl Database {
+    /// Also says whether an earlier database was damaged or missing.
+    pub fn open(dir: &Path, now: i64, copies_changed: impl Fn() + Send + 'static) -> Result<(Self, bool)> {
+        let path = dir.join(FILE_NAME);
+        let (journal, used_before) = Journal::open(dir)?;
+        let lock = journal.lock()?;
+        if is_damaged(&path)? {
+            for suffix in ["-wal", "-shm", ""] {
+                let part = dir.join(format!("{FILE_NAME}{suffix}"));
+                if disk::stat(&part)?.is_some() {
+                    disk::set_aside(&part, now)?;
+                }
+            }
+        }
+        // SQLite gives its side files the mode of the database. Closing a handle to one in use would drop its locks.
+        if disk::stat(&path)?.is_none() {
+            disk::private().create_new(true).open(&path).doing("create", &path)?;
+        }
+        let mut writer = connect(&path)?;
+        let is_new = version(&writer)? == 0;
+        if is_new {
+            journal.clear()?;
+        }
+        migrate(&mut writer)?;
+        writer.update_hook(Some(move |_, _: &str, table: &str, _| {
+            if table == "copies" {
+                copies_changed();
+            }
+        }))?;
+        drop(lock);
+        let reader = Mutex::new(Some(connect(&path)?));
+        Ok((Self { path, writer: Mutex::new(Some((writer, journal))), reader }, used_before && is_new))
+    }
+
+    pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        work(self.reader.lock().as_ref().ok_or(StoreError::Closed)?)
+    }
+
+    /// For a long read that must not hold up the others.
+    pub fn own_connection(&self) -> Result<Connection> {
+        connect(&self.path)
+    }
+
+    /// Runs `work` alone among all processes. When it returns `Ok`, its rows are durable.
+    pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        let mut guard = self.writer.lock();
+        let (db, journal) = guard.as_mut().ok_or(StoreError::Closed)?;
+        let _lock = journal.lock()?;
+        journal.settle(db)?;
+        let result = db.transaction_with_behavior(TransactionBehavior::Immediate).map_err(StoreError::from);
+        let result = result.and_then(|transaction| {
+            let value = work(&Tx { db: &transaction, journal })?;
+            transaction.commit()?;
+            Ok(value)
+        });
+        // If this fails, the next write tries again before it does anything else.
+        journal.settle(db).unwrap_or_else(crate::warn);
+        result
+    }
+
+    pub fn close(&self) {
+        self.reader.lock().take();
+        self.writer.lock().take();
+    }
+}
+
+impl Tx<'_> {
+    /// Moves staged content to `to` unless that exists, and says whether it did.
+    pub fn publish(&self, from: &Path, to: &Path) -> Result<bool> {
+        self.journal.rename(self.db, from, to)
+    }
+}
+
+impl Deref for Tx<'_> {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        self.db
+    }
+}
+
+/// Short forms of cached statements.
+pub trait Query {
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize>;
+    fn any(&self, sql: &str, params: impl Params) -> Result<bool>;
+    fn one<T>(&self, sql: &str, params: impl Params, map: impl Mapper<T>) -> Result<Option<T>>;
+    fn all<T>(&self, sql: &str, params: impl Params, map: impl Mapper<T>) -> Result<Vec<T>>;
+}
+
+pub trait Mapper<T>: FnMut(&Row) -> rusqlite::Result<T> {}
+impl<T, F: FnMut(&Row) -> rusqlite::Result<T>> Mapper<T> for F {}
+
+impl Query for Connection {
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn any(&self, sql: &str, params: impl Params) -> Result<bool> {
+        Ok(self.prepare_cached(sql)?.exists(params)?)
+    }
+
+    fn one<T>(&self, sql: &str, params: impl Params, map: impl Mapper<T>) -> Result<Option<T>> {
+        Ok(self.prepare_cached(sql)?.query_row(params, map).optional()?)
+    }
+
+    fn all<T>(&self, sql: &str, params: impl Params, map: impl Mapper<T>) -> Result<Vec<T>> {
+        Ok(self.prepare_cached(sql)?.query_map(params, map)?.collect::<rusqlite::Result<_>>()?)
+    }
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    let db = Connection::open(path)?;
+    db.busy_timeout(Duration::from_secs(30))?;
+    db.set_prepared_statement_cache_capacity(96);
+    // In WAL mode only FULL syncs each commit, and on macOS only fullfsync reaches the medium.
+    db.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+         PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;",
+    )?;
+    Ok(db)
+}
+
+fn is_damaged(path: &Path) -> Result<bool> {
+    if disk::stat(path)?.is_none() {
+        return Ok(false);
+    }
+    let check = |db: Connection| {
+        // Closing must not fold the log into a file that is about to be set aside.
+        db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))
+    };
+    match Connection::open(path).and_then(check) {
+        Ok(verdict) => Ok(verdict != "ok"),
+        Err(error) => match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Ok(true),
+            _ => Err(error.into()),
+        },
+    }
+}
+
+fn version(db: &Connection) -> Result<u32> {
+    Ok(db.pragma_query_value(None, "user_version", |row| row.get(0))?)
+}
+
+fn migrate(db: &mut Connection) -> Result<()> {
+    let found = version(db)?;
+    let pending = MIGRATIONS.get(found as usize..).ok_or(StoreError::StoreTooNew(found))?;
+    for (sql, version) in pending.iter().zip(found + 1..) {
+        let transaction = db.transaction()?;
+        transaction.execute_batch(sql)?;
+        transaction.pragma_update(None, "user_version", version)?;
+        transaction.commit()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,207 @@
+//! `.dfu-index.json`, the index that other programs read and may write.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::copies::Copy;
+use super::database::{Query, Tx};
+use super::{Store, naming};
+use crate::error::{Doing, Result};
+use crate::intake::Temp;
+use crate::{disk, names};
+
+const FILE_NAME: &str = ".dfu-index.json";
+const MIN_DELAY: Duration = Duration::from_secs(1);
+/// A big store spends at most a fiftieth of its time rewriting the index.
+const DELAY_PER_WORK: u32 = 50;
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Entry {
+    Timed {
+        path: PathBuf,
+        #[serde(default)]
+        at: Option<serde_json::Number>,
+    },
+    Bare(PathBuf),
+    #[serde(skip_serializing)]
+    Unknown(serde::de::IgnoredAny),
+}
+
+/// Rewrites the index on its own thread, shortly after a change.
+#[derive(Default)]
+pub struct Publisher {
+    state: Mutex<State>,
+    wake: Condvar,
+    publishing: Mutex<()>,
+}
+
+#[derive(Default)]
+struct State {
+    changed: bool,
+    stopped: bool,
+}
+
+impl Publisher {
+    pub fn start(store: &Arc<Store>) -> Result<()> {
+        // The last process may have died with the index out of date.
+        store.publisher.changed();
+        let (publisher, weak) = (Arc::clone(&store.publisher), Arc::downgrade(store));
+        let thread = std::thread::Builder::new().name("dfu-index".into());
+        thread.spawn(move || publisher.run(&weak)).map(drop).doing("start", "a thread".as_ref())
+    }
+
+    pub fn changed(&self) {
+        if !std::mem::replace(&mut self.state.lock().changed, true) {
+            self.wake.notify_one();
+        }
+    }
+
+    pub fn stop(&self, store: &Store) -> Result<()> {
+        let already = std::mem::replace(&mut self.state.lock().stopped, true);
+        self.wake.notify_one();
+        if already { Ok(()) } else { self.publish(store) }
+    }
+
+    fn run(&self, store: &Weak<Store>) {
+        let (mut delay, mut failing) = (MIN_DELAY, false);
+        loop {
+            let mut state = self.state.lock();
+            self.wake.wait_while(&mut state, |state| !state.changed && !state.stopped);
+            self.wake.wait_while_for(&mut state, |state| !state.stopped, delay);
+            let Some(store) = store.upgrade().filter(|_| !state.stopped) else { return };
+            drop(state);
+            let began = Instant::now();
+            let error = self.publish(&store).err();
+            if let Some(error) = error.as_ref().filter(|_| !failing) {
+                crate::warn(format_args!("the index was not published: {error}"));
+            }
+            failing = error.is_some();
+            let is_big = disk::stat(&store.dir.join(FILE_NAME)).ok().flatten().is_some_and(|file| file.len() > 1 << 20);
+            delay = if is_big { MIN_DELAY.max(began.elapsed() * DELAY_PER_WORK) } else { MIN_DELAY };
+        }
+    }
+
+    fn publish(&self, store: &Store) -> Result<()> {
+        let _publishing = self.publishing.lock();
+        if !std::mem::take(&mut self.state.lock().changed) {
+            return Ok(());
+        }
+        let publish = || loop {
+            if store.try_publish_index()? {
+                return Ok(());
+            }
+        };
+        publish().inspect_err(|_| self.changed())
+    }
+}
+
+impl Store {
+    /// Takes in what someone else wrote, and returns the index file's stamp.
+    /// After damage, cards may be lost, so every file's retention starts again.
+    pub(super) fn take_in_index(&self, database_was_lost: bool) -> Result<Option<String>> {
+        let path = self.dir.join(FILE_NAME);
+        self.db.write(|tx| {
+            let mut damaged = database_was_lost;
+            let stamp = disk::stamp_of(&path)?;
+            if stamp.is_some() && !tx.any("SELECT 1 FROM state WHERE index_stamp = ?", [&stamp])? {
+                let bytes = fs::read(&path).doing("read", &path)?;
+                let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+                if let Ok(entries) = serde_json::from_slice::<HashMap<String, Entry>>(json) {
+                    entries.into_iter().try_for_each(|(sha256, entry)| self.take_in(tx, &sha256, entry))?;
+                    tx.run("UPDATE state SET index_stamp = ?", [&stamp])?;
+                } else {
+                    disk::set_aside(&path, self.now())?;
+                    damaged = true;
+                }
+            }
+            if damaged {
+                tx.run("UPDATE copies SET used_at = ? WHERE used_at > 0", [self.now()])?;
+            }
+            Ok(stamp)
+        })
+    }
+
+    fn take_in(&self, tx: &Tx, sha256: &str, entry: Entry) -> Result<()> {
+        let (path, at) = match entry {
+            Entry::Timed { path, at } => (path, at.and_then(|at| at.as_f64()).map_or(0, |at| at.max(0.0) as i64)),
+            Entry::Bare(path) => (path, 0),
+            Entry::Unknown(_) => return Ok(()),
+        };
+        // Only the name counts. That follows a home that was moved, and never reaches outside this folder.
+        let name = path.file_name().and_then(|name| name.to_str()).filter(|name| !names::is_reserved(name));
+        let Some(name) = name else { return Ok(()) };
+        let (sha256, key) = (sha256.to_ascii_lowercase(), names::key(name));
+
+        if let Some(known) = Copy::with_content(tx, &sha256, false)? {
+            return Copy::touch(tx, known.id, at);
+        }
+        let file = disk::stat(&self.dir.join(name)).ok().flatten().filter(fs::Metadata::is_file);
+        if let Some(file) = file
+            && !tx.any("SELECT 1 FROM copies WHERE name_key = ? AND name = ?", [&key, name])?
+        {
+            let sql = "INSERT INTO copies (name, name_key, sha256, size, used_at) VALUES (?, ?, ?, ?, ?)";
+            tx.run(sql, params![name, key, sha256, file.len(), at])?;
+        }
+        // The writer may have given the path to a model.
+        naming::promise(tx, name, &sha256)
+    }
+
+    /// False if another process replaced the index meanwhile, perhaps with newer entries.
+    fn try_publish_index(&self) -> Result<bool> {
+        let path = self.dir.join(FILE_NAME);
+        let before = self.take_in_index(false)?;
+        let temp = Temp::new(&self.dir);
+        let gone = self.write_index(&temp, &path)?;
+        self.db.write(|tx| {
+            if disk::stamp_of(&path)? != before {
+                return Ok(false);
+            }
+            for copy in gone.iter().filter(|copy| !self.dir.join(&copy.name).exists()) {
+                let sql = "DELETE FROM copies WHERE id = ?1 AND used_at = 0
+                           AND NOT EXISTS (SELECT 1 FROM cards WHERE copy = ?1)";
+                tx.run(sql, [copy.id])?;
+            }
+            fs::rename(temp.path(), &path).doing("replace", &path)?;
+            tx.run("UPDATE state SET index_stamp = ?", [disk::stamp_of(&path)?]).map(|_| true)
+        })
+    }
+
+    /// Streams the entries into `temp`. Returns the timeless copies whose files are gone, which no sweep visits.
+    fn write_index(&self, temp: &Temp, path: &Path) -> Result<Vec<Copy>> {
+        let db = self.db.own_connection()?;
+        let mut statement =
+            db.prepare("SELECT sha256, name, used_at, * FROM copies WHERE tree IS NULL AND NOT edited")?;
+        let mut rows = statement.query([])?;
+        let mut out = BufWriter::with_capacity(1 << 16, temp.create()?);
+        let (mut gone, mut separator) = (Vec::new(), "");
+        out.write_all(b"{").doing("write", path)?;
+        while let Some(row) = rows.next()? {
+            let (sha256, file, at): (String, _, i64) =
+                (row.get(0)?, self.dir.join(row.get::<_, String>(1)?), row.get(2)?);
+            if at == 0 && !file.exists() {
+                gone.push(Copy::from_row(row)?);
+                continue;
+            }
+            let json = serde_json::to_string(&sha256).and_then(|key| {
+                let entry = serde_json::to_string(&Entry::Timed { path: file, at: Some(at.into()) })?;
+                Ok(format!("{separator}\n{key}:{entry}"))
+            });
+            out.write_all(json.doing("write", path)?.as_bytes()).doing("write", path)?;
+            separator = ",";
+        }
+        out.write_all(b"\n}\n")
+            .and_then(|()| out.flush())
+            .and_then(|()| out.get_ref().sync_all())
+            .doing("write", path)?;
+        Ok(gone)
+    }
+}

@@ -1,0 +1,102 @@
+//! `.dfu-lock`: the commit lock between processes, and a list of the renames made under it.
+//!
+//! A rename and its row cannot be one atomic step. So each rename is noted first, and whoever next holds the lock
+//! undoes those whose transaction did not commit. The notes are not synced: losing them to a power cut leaves a whole
+//! file that is not indexed, never a row without its file.
+
+use std::cell::Cell;
+use std::fs::{File, Metadata};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::database::Query;
+use crate::disk;
+use crate::error::{Doing, Result, StoreError};
+
+pub struct Journal {
+    dir: PathBuf,
+    path: PathBuf,
+    file: File,
+    /// The number of the running transaction, once it has renamed something.
+    serial: Cell<Option<i64>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Rename {
+    serial: i64,
+    from: PathBuf,
+    to: PathBuf,
+    identity: String,
+}
+
+pub struct Lock<'a>(&'a File);
+
+impl Journal {
+    /// Also says whether the store was opened before.
+    pub fn open(dir: &Path) -> Result<(Self, bool)> {
+        let path = dir.join(".dfu-lock");
+        let existed = disk::stat(&path)?.is_some();
+        let file = disk::private().create(true).open(&path).doing("open", &path)?;
+        Ok((Self { dir: dir.to_owned(), path, file, serial: Cell::new(None) }, existed))
+    }
+
+    pub fn lock(&self) -> Result<Lock<'_>> {
+        self.file.lock().doing("lock", &self.path)?;
+        Ok(Lock(&self.file))
+    }
+
+    pub fn rename(&self, db: &Connection, from: &Path, to: &Path) -> Result<bool> {
+        if self.serial.get().is_none() {
+            self.serial.set(db.one("UPDATE state SET journal = journal + 1 RETURNING journal", [], |row| row.get(0))?);
+        }
+        let relative = |path: &Path| path.strip_prefix(&self.dir).unwrap_or(path).to_owned();
+        let rename = Rename {
+            serial: self.serial.get().unwrap_or_default(),
+            from: relative(from),
+            to: relative(to),
+            identity: identity(&disk::stat(from)?.ok_or(StoreError::NotFound("upload"))?),
+        };
+        let note = serde_json::to_vec(&rename).doing("write", &self.path)?;
+        let mut file = &self.file;
+        file.seek(SeekFrom::End(0)).and_then(|_| file.write_all(&note)).doing("write", &self.path)?;
+        disk::rename_new(from, to)
+    }
+
+    /// Undoes the noted renames that the database does not know of, and empties the list.
+    pub fn settle(&self, db: &Connection) -> Result<()> {
+        self.serial.set(None);
+        let (mut file, mut notes) = (&self.file, Vec::new());
+        file.rewind().and_then(|()| file.read_to_end(&mut notes)).doing("read", &self.path)?;
+        if notes.is_empty() {
+            return Ok(());
+        }
+        let committed: i64 = db.query_row("SELECT journal FROM state", [], |row| row.get(0))?;
+        // A torn last note was never acted on.
+        let renames = serde_json::Deserializer::from_slice(&notes).into_iter::<Rename>().map_while(|note| note.ok());
+        for rename in renames.filter(|rename| rename.serial > committed) {
+            let to = self.dir.join(rename.to);
+            if disk::stat(&to)?.is_some_and(|found| identity(&found) == rename.identity) {
+                disk::rename_new(&to, &self.dir.join(rename.from))?;
+            }
+        }
+        self.clear()
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        self.file.set_len(0).doing("clear", &self.path)
+    }
+}
+
+impl Drop for Lock<'_> {
+    fn drop(&mut self) {
+        self.0.unlock().unwrap_or_else(crate::warn);
+    }
+}
+
+/// What a rename leaves alone. It tells our file from one that someone else has put in its place.
+fn identity(metadata: &Metadata) -> String {
+    format!("{}:{}", metadata.len(), disk::modified_ns(metadata))
+}

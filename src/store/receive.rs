@@ -1,0 +1,55 @@
+//! Uploads that arrive in one request: a single file, or a batch of them.
+
+use std::sync::Arc;
+
+use super::{Card, Destination, FolderManifest, Store, space};
+use crate::error::Result;
+use crate::intake::{Encoding, Intake, Sealed, Staged, Temp, multipart};
+use crate::names;
+
+pub struct BatchRequest {
+    pub content_type: String,
+    pub encoding: Encoding,
+    pub length: Option<u64>,
+    /// With a session as the destination: store the batch as one folder of this name.
+    pub folder: Option<String>,
+}
+
+impl Store {
+    pub fn receive(self: &Arc<Self>, to: Destination, name: String, length: Option<u64>) -> Result<Intake<Vec<Card>>> {
+        to.name_check()(&name)?;
+        let mut staged = Staged::create(Temp::new(&self.dir))?;
+        space::reserve(&self.dir, &staged, length.unwrap_or(0))?;
+        let store = Arc::clone(self);
+        Intake::start(0, move |mut body| {
+            staged.pour(&mut body, length, |_| Ok(()))?;
+            body.require_whole()?;
+            staged.trim()?;
+            store.commit(vec![staged.seal(name)], &to, None)
+        })
+    }
+
+    pub fn receive_batch(self: &Arc<Self>, to: Destination, request: BatchRequest) -> Result<Intake<Vec<Card>>> {
+        let boundary = multipart::boundary(&request.content_type)?;
+        request.folder.as_deref().map_or(Ok(()), names::check)?;
+        space::require(&self.dir, request.length.unwrap_or(0))?;
+        let check_name = if request.folder.is_some() { names::check_path } else { to.name_check() };
+        let store = Arc::clone(self);
+        Intake::start(0, move |mut body| {
+            let files = multipart::stage_all(&store.dir, &mut body, boundary, request.encoding, check_name)?;
+            match (&to, request.folder) {
+                (Destination::Session(session), Some(name)) => store.commit_as_folder(files, session, &name),
+                _ => store.commit(files, &to, None),
+            }
+        })
+    }
+
+    fn commit_as_folder(&self, files: Vec<Sealed>, session: &str, name: &str) -> Result<Vec<Card>> {
+        let id = self.begin_folder(session, name, 0)?.id;
+        let manifest = FolderManifest { file_count: files.len() as u64, ..FolderManifest::default() };
+        let added = self.commit(files, &Destination::Folder(id.clone()), None);
+        let card = added.and_then(|_| self.commit_folder(&id, &manifest));
+        self.abort_upload(&id).unwrap_or_else(crate::warn);
+        Ok(vec![card?])
+    }
+}

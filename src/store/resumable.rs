@@ -1,0 +1,108 @@
+//! A file that arrives over many requests. Its recorded offset never runs ahead of the disk.
+
+use std::sync::Arc;
+
+use rusqlite::params;
+use sha2::digest::common::hazmat::SerializableState;
+
+use super::database::Query;
+use super::{Destination, Store, Upload, space};
+use crate::error::{Doing, Result, StoreError};
+use crate::intake::{Body, Intake, Staged, new_id};
+
+/// How much of one long request a crash can cost.
+const CHECKPOINT_MS: i64 = 1000;
+
+impl Store {
+    pub fn begin_upload(
+        &self,
+        to: Destination,
+        name: String,
+        length: Option<u64>,
+        metadata: Option<String>,
+    ) -> Result<Upload> {
+        to.name_check()(&name)?;
+        let (session, parent) = match to {
+            Destination::Session(session) => (session, None),
+            Destination::Folder(folder) => (String::new(), Some(folder)),
+        };
+        let mut upload = Upload::default();
+        (upload.id, upload.session, upload.parent) = (new_id(), session, parent);
+        (upload.name, upload.length, upload.metadata) = (name, length, metadata);
+        self.insert_upload(&upload, || {
+            space::reserve(&self.dir, &Staged::create(self.staging(&upload.id))?, length.unwrap_or(0))
+        })
+    }
+
+    /// Takes the bytes from `offset` on, and commits the file once it is whole.
+    /// `length` declares a length that was left open; `count` is the size of this body, if known.
+    pub fn resume(
+        self: &Arc<Self>,
+        id: &str,
+        offset: u64,
+        length: Option<u64>,
+        count: Option<u64>,
+    ) -> Result<Intake<Upload>> {
+        let seen = self.upload(id)?;
+        if seen.is_folder {
+            return Err(StoreError::NotFound("upload"));
+        }
+        let staged = if seen.finished { None } else { Some(Staged::reopen(self.staging(id))?) };
+        // Another process may have moved on before the file lock was ours.
+        let mut upload = self.upload(id)?;
+        if offset != upload.offset {
+            return Err(StoreError::OffsetMismatch(upload.offset));
+        }
+        if length.is_some_and(|length| length < offset || upload.length.is_some_and(|known| known != length)) {
+            return Err(StoreError::InvalidLength("the length differs from the upload's, or is below its offset"));
+        }
+        let newly_declared = length.filter(|_| upload.length.is_none());
+        upload.length = upload.length.or(length);
+        if upload.length.zip(count).is_some_and(|(length, count)| count > length - offset) {
+            return Err(StoreError::TooLarge("the body is longer than the rest of the upload".into()));
+        }
+        let Some(mut staged) = staged.filter(|_| !upload.finished) else {
+            return Intake::start(offset, |_| Ok(upload));
+        };
+        (staged.size, staged.hasher) = (offset, upload.hasher.clone());
+        if let Some(length) = newly_declared {
+            space::reserve(&self.dir, &staged, length)?;
+        }
+        let store = Arc::clone(self);
+        Intake::start(offset, move |body| store.continue_upload(upload, staged, body))
+    }
+
+    fn continue_upload(&self, upload: Upload, mut staged: Staged, mut body: Body) -> Result<Upload> {
+        let mut due = self.now() + CHECKPOINT_MS;
+        staged.pour(&mut body, upload.length, |staged| {
+            // A client takes an offset equal to the length as "saved", so only the commit may record that.
+            if self.now() >= due && Some(staged.size) != upload.length {
+                self.checkpoint(&upload, staged)?;
+                due = self.now() + CHECKPOINT_MS;
+            }
+            Ok(())
+        })?;
+        if Some(staged.size) == upload.length {
+            staged.trim()?;
+            let _file_lock = staged.file().try_clone().doing("lock", staged.path())?;
+            let to = upload.parent.map_or(Destination::Session(upload.session), Destination::Folder);
+            self.commit(vec![staged.seal(upload.name)], &to, Some(&upload.id))?;
+        } else {
+            self.checkpoint(&upload, &staged)?;
+        }
+        self.upload(&upload.id)
+    }
+
+    fn checkpoint(&self, upload: &Upload, staged: &Staged) -> Result<()> {
+        staged.sync()?;
+        self.db.write(|tx| {
+            let sql = "UPDATE uploads SET received = ?, hash_state = ?, length = ? WHERE id = ?";
+            tx.run(sql, params![staged.size, staged.hasher.serialize().as_slice(), upload.length, upload.id])?;
+            let touch = "UPDATE uploads SET touched_at = ? WHERE id IN (?, ?)";
+            match tx.run(touch, params![self.now(), upload.id, upload.parent])? {
+                0 => Err(StoreError::NotFound("upload")),
+                _ => Ok(()),
+            }
+        })
+    }
+}

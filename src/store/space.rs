@@ -1,0 +1,52 @@
+//! Refusing what cannot fit before it is sent, and keeping enough room to delete on a full disk.
+
+use std::path::Path;
+
+use fs4::FileExt;
+use parking_lot::Mutex;
+
+use crate::disk;
+use crate::error::{Doing, Result, StoreError, is_disk_full};
+use crate::intake::Staged;
+
+/// Left free for the database and for dsh's own logs.
+const HEADROOM: u64 = 2 << 20;
+const BALLAST: u64 = 1 << 20;
+const MIN_RESERVED: u64 = 1 << 20;
+
+pub fn require(dir: &Path, needed: u64) -> Result<()> {
+    let stats = fs4::statvfs(dir).doing("inspect", dir)?;
+    let free = stats.available_space().saturating_sub(HEADROOM);
+    // Some FUSE mounts report no size at all.
+    if needed > free && stats.total_space() > 0 { Err(StoreError::DiskFull { needed, free }) } else { Ok(()) }
+}
+
+/// Claims room for the whole file now, so that two uploads cannot both count on the same free space.
+pub fn reserve(dir: &Path, staged: &Staged, length: u64) -> Result<()> {
+    static RESERVING: Mutex<()> = Mutex::new(());
+    let _reserving = RESERVING.lock();
+    require(dir, length.saturating_sub(staged.size))?;
+    if length < MIN_RESERVED {
+        return Ok(());
+    }
+    match FileExt::allocate(staged.file(), length) {
+        Err(error) if is_disk_full(&error) || error.kind() == std::io::ErrorKind::FileTooLarge => {
+            Err(error).doing("reserve space for", staged.path())
+        }
+        // A file system that cannot reserve finds out while writing.
+        _ => Ok(()),
+    }
+}
+
+/// Even a delete writes to the database. `.dfu-ballast` holds space for that, and is given up when the disk fills.
+pub fn adjust_ballast(dir: &Path) {
+    let path = dir.join(".dfu-ballast");
+    // Best effort: whatever needs the space reports its own failure.
+    match fs4::available_space(dir) {
+        Ok(free) if free < BALLAST => drop(disk::remove(&path)),
+        Ok(free) if free > HEADROOM + BALLAST && !path.exists() => {
+            drop(disk::private().create(true).open(&path).and_then(|file| FileExt::allocate(&file, BALLAST)));
+        }
+        _ => {}
+    }
+}
