@@ -1,0 +1,2 @@
+- insert:
+    - { id: dsh-web-file-uploader, name: dsh-web-file-uploader }

@@ -1,0 +1,63 @@
+/** The part of dsh that the host half uses. A folder install cannot import dsh's own types. */
+
+import type { IncomingMessage, ServerResponse } from 'node:http'
+
+export interface Message {
+  id: string
+  source: { kind: string }
+  content: readonly { type: string; text?: string }[]
+}
+
+export interface SessionHeader {
+  id: string
+  origin?: string
+}
+
+export interface SessionEvent {
+  type: string
+  data: { id?: string }
+}
+
+export interface Session {
+  header: SessionHeader
+  events: readonly SessionEvent[]
+}
+
+export interface Agent {
+  session: Session
+}
+
+export type Decision = { kind: 'enter'; messages: readonly Message[] } | { kind: 'reject' }
+
+interface Services {
+  dshHomePath: (...parts: string[]) => string
+  webServer: {
+    register(route: {
+      kind: 'prefix'
+      path: string
+      handler: (request: IncomingMessage, response: ServerResponse) => Promise<void>
+    }): () => void
+  }
+  connection: { trustedHosts?: string[]; requestRejection?(request: IncomingMessage): number | undefined }
+  sessions: { get(id: string): Session | undefined }
+  sessionPersistence: {
+    inspect?(id: string): Promise<{ meta: SessionHeader; events: readonly SessionEvent[] }>
+    stat?(id: string): Promise<{ header: SessionHeader } | undefined>
+  }
+  workspaceRegistry: { archivedSessionIds: readonly string[] }
+}
+
+interface Events {
+  'agent/inbox/inserted'(event: { agent: Agent; message: Message }): void
+  'agent/inbox/discarded'(event: { agent: Agent; message: Message }): void
+  'agent/inbox/claimed'(event: { agent: Agent; message: Message }): void
+  'agent/pre-step'(step: { agent: Agent; turn: number }, next: () => Promise<Decision>): Promise<Decision>
+  'session/event'(session: Session, event: SessionEvent): void
+}
+
+export interface Context {
+  get<Name extends keyof Services>(name: Name): Services[Name] | undefined
+  inject(names: (keyof Services)[], apply: (ctx: Context & Services) => void): void
+  effect(start: () => () => unknown): void
+  on<Name extends keyof Events>(name: Name, listener: Events[Name]): void
+}

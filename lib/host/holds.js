@@ -1,0 +1,87 @@
+/** Follows a person's message through dsh's inbox, so that it keeps the cards it was sent with until it is delivered. */
+
+/** @import { Agent, Context, Message } from './dsh.js' */
+/** @import { Storage } from './storage.js' */
+/** @import { Store } from '../types.js' */
+
+/**
+ * A subagent's prompt also has the kind `user`.
+ * @param {Agent} agent
+ * @param {Message} message
+ */
+export const isFromPerson = (agent, message) =>
+  message.source.kind === 'user' && agent.session.header.origin !== 'subagent'
+
+export class Holds {
+  #storage
+  /** @type {Map<string, Promise<void>>} Each session's store calls, in the order of its events. */
+  #queues = new Map()
+  /** @type {Map<string, Set<string>>} Messages that a session's turn has taken and not logged yet. */
+  #claimed = new Map()
+  /** @type {Set<string>} */
+  #discarded = new Set()
+
+  /**
+   * @param {Context} ctx
+   * @param {Storage} storage
+   */
+  constructor(ctx, storage) {
+    this.#storage = storage
+    /**
+     * @param {'inserted' | 'discarded' | 'claimed'} name
+     * @param {(session: string, message: string) => void} listener
+     */
+    const onInbox = (name, listener) =>
+      ctx.on(`agent/inbox/${name}`, ({ agent, message }) => {
+        if (isFromPerson(agent, message)) listener(agent.session.header.id, message.id)
+      })
+
+    onInbox('inserted', (session, message) => {
+      this.#discarded.delete(message)
+      this.#enqueue(session, (store) => store.hold(session, message))
+    })
+    onInbox('discarded', (session, message) => {
+      // Editing or steering a queued message discards it and inserts it again in the same tick.
+      this.#discarded.add(message)
+      queueMicrotask(() => this.#discarded.delete(message) && this.#release(session, message))
+    })
+    onInbox('claimed', (session, message) => {
+      this.#claimed.set(session, (this.#claimed.get(session) ?? new Set()).add(message))
+    })
+    ctx.on('session/event', ({ header: { id: session } }, { type, data }) => {
+      const claimed = this.#claimed.get(session)
+      if (type === 'user/message' && data.id && claimed?.delete(data.id)) this.#release(session, data.id)
+      if (type !== 'turn/end') return
+      // A stopped turn drops what it had taken.
+      for (const message of claimed ?? []) this.#release(session, message)
+      this.#claimed.delete(session)
+    })
+  }
+
+  /** @param {string} session */
+  async settled(session) {
+    await this.#queues.get(session)
+  }
+
+  /**
+   * @param {string} session
+   * @param {string} message
+   */
+  #release(session, message) {
+    this.#enqueue(session, (store) => store.release(message))
+  }
+
+  /**
+   * @param {string} session
+   * @param {(store: Store) => Promise<void>} work
+   */
+  #enqueue(session, work) {
+    const queue = this.settled(session)
+      .then(async () => work(await this.#storage.store()))
+      .catch((error) => this.#storage.warnOnce(error))
+      .then(() => {
+        if (this.#queues.get(session) === queue) this.#queues.delete(session)
+      })
+    this.#queues.set(session, queue)
+  }
+}

@@ -1,0 +1,67 @@
+/** Checks that a request names a session which a person can write to. */
+
+import { UploadError, warn } from '../errors.js'
+
+/** @import { Context, SessionEvent, SessionHeader } from './dsh.js' */
+/** @import { Holds } from './holds.js' */
+/** @import { Storage } from './storage.js' */
+
+export class Sessions {
+  #ctx
+  #storage
+  #holds
+  /** dsh never deletes a session, and looking up a cold one reads its whole log. */
+  #checked = new Set()
+
+  /**
+   * @param {Context} ctx
+   * @param {Storage} storage
+   * @param {Holds} holds
+   */
+  constructor(ctx, storage, holds) {
+    this.#ctx = ctx
+    this.#storage = storage
+    this.#holds = holds
+  }
+
+  /**
+   * Also waits for messages just sent to take their cards, so that this request cannot change what they get.
+   * @param {string | null | undefined} id
+   */
+  async require(id) {
+    if (!id) throw new UploadError('UNKNOWN_SESSION', 'no session was given')
+    if (!this.#checked.has(id)) {
+      const session = await this.#find(id)
+      if (!session) throw new UploadError('UNKNOWN_SESSION', `there is no session ${JSON.stringify(id.slice(0, 100))}`)
+      if (session.header.origin === 'subagent') {
+        throw new UploadError('SUBAGENT_SESSION', "files cannot be attached to a subagent's session")
+      }
+      // Without its log we cannot tell, and assuming a message is what keeps files.
+      if (session.events?.some((event) => event.type === 'user/message') ?? true) {
+        await (await this.#storage.store()).markMessaged(id).catch(warn)
+      }
+      this.#checked.add(id)
+    }
+    await this.#holds.settled(id)
+    return id
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Promise<{ header: SessionHeader, events?: readonly SessionEvent[] } | undefined>}
+   */
+  async #find(id) {
+    const live = this.#ctx.get('sessions')?.get(id)
+    if (live) return live
+    const persistence = this.#ctx.get('sessionPersistence')
+    if (!persistence) throw new UploadError('NOT_READY', 'dsh is still starting')
+    try {
+      if (!persistence.inspect) return await persistence.stat?.(id)
+      const { meta, events } = await persistence.inspect(id)
+      return { header: meta, events }
+    } catch {
+      // Throwing is how dsh says that it has no such session.
+      return undefined
+    }
+  }
+}

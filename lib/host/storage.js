@@ -1,0 +1,86 @@
+/** The store and settings of this dsh home: opened in the background, swept on request, closed on unload. */
+
+import { UploadError, warn } from '../errors.js'
+import { openStore, settingsFile } from '../native.js'
+
+/** @import { Context } from './dsh.js' */
+/** @import { Settings, SettingsFile, Store } from '../types.js' */
+
+export class Storage {
+  #ctx
+  /** @type {Promise<Store> | undefined} */
+  #opening
+  /** @type {SettingsFile | undefined} */
+  #settingsFile
+  /** @type {readonly string[] | undefined} */
+  #archived
+  #sweeping = Promise.resolve()
+  #sweepQueued = false
+  #closed = false
+  #lastWarning = ''
+
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.#ctx = ctx
+    this.sweep()
+    // The list of archived sessions may come up after us.
+    ctx.inject(['workspaceRegistry'], () => this.sweep())
+  }
+
+  /** A failed open is tried again by the next caller, so that freeing the disk needs no restart. */
+  async store() {
+    if (this.#closed) throw new UploadError('NOT_READY', 'the plugin is unloaded')
+    this.#opening ??= openStore(this.#home('uploads')).catch((error) => {
+      this.#opening = undefined
+      throw error
+    })
+    return this.#opening
+  }
+
+  /**
+   * @param {string} [change] A JSON object to merge in first.
+   * @returns {Promise<Settings>}
+   */
+  async settings(change) {
+    this.#settingsFile ??= settingsFile(this.#home('dsh-web-file-uploader.json'), process.env.DSH_UPLOAD_TTL)
+    const settings = await (change === undefined ? this.#settingsFile.read() : this.#settingsFile.save(change))
+    if (settings.problem) this.warnOnce(`no file is swept, because ${settings.problem}`)
+    return settings
+  }
+
+  /** Asks for a sweep without waiting for it. Requests made while one is queued share it. */
+  sweep() {
+    if (this.#sweepQueued || this.#closed) return
+    this.#sweepQueued = true
+    this.#sweeping = this.#sweeping.then(() => this.#sweepNow()).catch((error) => this.warnOnce(error))
+  }
+
+  /** @param {unknown} problem One that would otherwise be logged for every upload or message. */
+  warnOnce(problem) {
+    if (String(problem) !== this.#lastWarning && !this.#closed) warn(problem)
+    this.#lastWarning = String(problem)
+  }
+
+  async close() {
+    this.#closed = true
+    // A store that never opened has been reported, and has nothing to close.
+    const store = await this.#opening?.catch(() => undefined)
+    await store?.close().catch(warn)
+  }
+
+  async #sweepNow() {
+    this.#sweepQueued = false
+    const store = await this.store()
+    const archived = this.#ctx.get('workspaceRegistry')?.archivedSessionIds
+    if (archived && archived !== this.#archived) await store.setArchived(archived)
+    this.#archived = archived
+    await store.sweep((await this.settings()).ttlMs)
+  }
+
+  /** @param {string} name */
+  #home(name) {
+    const homePath = this.#ctx.get('dshHomePath')
+    if (!homePath) throw new UploadError('UNAVAILABLE', 'uploads are off: this dsh has no dshHomePath service')
+    return homePath(name)
+  }
+}

@@ -1,0 +1,99 @@
+/** Guards a request, finds its route, and turns the result or the error into the answer. */
+
+import { UploadError, messageOf, warn } from '../errors.js'
+import { guard } from './guard.js'
+import { routes } from './routes.js'
+import { tus } from './tus.js'
+import { Writers } from './writers.js'
+
+/** @import { IncomingMessage, ServerResponse } from 'node:http' */
+/**
+ * @typedef {object} Services
+ * @property {import('../host/storage.js').Storage} storage
+ * @property {import('../host/sessions.js').Sessions} sessions
+ *
+ * @typedef {Services & {
+ *   request: IncomingMessage,
+ *   query: URLSearchParams,
+ *   store: import('../types.js').Store,
+ *   writers: Writers,
+ * }} Call
+ */
+
+export const PREFIX = '/dsh-web-file-uploader'
+/** How long a refused body may keep arriving. Closing at once can reset the link before the answer is read. */
+const LINGER_MS = 5000
+
+/** @type {Record<string, number>} */
+const STATUS = {
+  BODY_CUT_OFF: 400,
+  INVALID_NAME: 400,
+  INVALID_REQUEST: 400,
+  INVALID_SETTING: 400,
+  UNAUTHORIZED: 401,
+  FORBIDDEN: 403,
+  SUBAGENT_SESSION: 403,
+  NOT_FOUND: 404,
+  UNKNOWN_SESSION: 404,
+  METHOD_NOT_ALLOWED: 405,
+  FOLDER_INCOMPLETE: 409,
+  OFFSET_MISMATCH: 409,
+  UNSUPPORTED_VERSION: 412,
+  TOO_LARGE: 413,
+  UNSUPPORTED_TYPE: 415,
+  UPLOAD_BUSY: 423,
+  STORAGE_FAILED: 500,
+  NOT_READY: 503,
+  UNAVAILABLE: 503,
+  DISK_FULL: 507,
+}
+
+/**
+ * @param {import('../host/dsh.js').Context} ctx
+ * @param {Services} services
+ * @returns {(request: IncomingMessage, response: ServerResponse) => Promise<void>}
+ */
+export function createHandler(ctx, services) {
+  const writers = new Writers()
+  return async (request, response) => {
+    response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff')
+    try {
+      guard(ctx, request)
+      const url = new URL(request.url ?? '', 'http://host')
+      const path = url.pathname.slice(PREFIX.length)
+      const call = { ...services, request, query: url.searchParams, store: await services.storage.store(), writers }
+      if (/^\/tus(\/|$)/.test(path)) await tus(call, path.slice('/tus'.length), response)
+      else answer(response, 200, { ok: true, ...(await route(request, path, response)(call)) })
+    } catch (error) {
+      const code = error instanceof UploadError ? error.code : 'STORAGE_FAILED'
+      if (code === 'STORAGE_FAILED') warn(error)
+      answer(response, STATUS[code] ?? 500, { ok: false, error: { code, message: messageOf(error) } })
+    }
+    request.resume()
+    if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref()
+  }
+}
+
+/**
+ * @param {IncomingMessage} request
+ * @param {string} path
+ * @param {ServerResponse} response
+ */
+function route({ method }, path, response) {
+  const found = routes[`${method} ${path}`]
+  if (found) return found
+  const allowed = ['GET', 'POST'].filter((other) => routes[`${other} ${path}`])
+  if (allowed.length === 0) throw new UploadError('NOT_FOUND', 'there is no such route')
+  response.setHeader('allow', allowed.join(', '))
+  throw new UploadError('METHOD_NOT_ALLOWED', `this route takes ${allowed.join(' or ')}`)
+}
+
+/**
+ * @param {ServerResponse} response
+ * @param {number} status
+ * @param {object} body
+ */
+function answer(response, status, body) {
+  response.statusCode = status
+  response.setHeader('content-type', 'application/json; charset=utf-8').end(JSON.stringify(body))
+}

@@ -1,0 +1,144 @@
+/** tus 1.0 over the store. docs/speed.md says why this is not built on `@tus/server`. */
+
+import { UploadError } from '../errors.js'
+import { bodyLength, byteCount, pour } from './request.js'
+
+/** @import { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http' */
+/** @import { Call } from './router.js' */
+/** @import { Upload } from '../types.js' */
+/** @typedef {[status: number, headers: OutgoingHttpHeaders]} Reply */
+
+const VERSION = '1.0.0'
+const EXTENSIONS = 'creation,creation-with-upload,creation-defer-length,termination,expiration'
+const BODY_TYPE = 'application/offset+octet-stream'
+
+/**
+ * @param {Call} call
+ * @param {string} rest What follows `/tus` in the path.
+ * @param {ServerResponse} response
+ */
+export async function tus(call, rest, response) {
+  response.setHeader('tus-resumable', VERSION).setHeader('tus-version', VERSION)
+  const [status, headers] = await dispatch(call, rest)
+  response.writeHead(status, headers).end()
+}
+
+/**
+ * @param {Call} call
+ * @param {string} rest
+ * @returns {Promise<Reply>}
+ */
+async function dispatch(call, rest) {
+  const { request } = call
+  // A plain GET must stay harmless, so only a POST may stand in for another method.
+  const method = (request.method === 'POST' && request.headers['x-http-method-override']) || request.method
+  if (method === 'OPTIONS') return [204, { 'tus-extension': EXTENSIONS }]
+  if (request.headers['tus-resumable'] !== VERSION) {
+    throw new UploadError('UNSUPPORTED_VERSION', `the header Tus-Resumable must be ${VERSION}`)
+  }
+  const id = rest.slice(1)
+  if (method === 'POST' && !id) return create(call, rest === '' ? 'tus/' : '')
+  const handle = method === 'HEAD' ? head : method === 'PATCH' ? patch : method === 'DELETE' ? terminate : undefined
+  if (!handle) throw new UploadError('METHOD_NOT_ALLOWED', 'tus takes POST to create, then HEAD, PATCH and DELETE')
+  return call.writers.takeOver(id, request, () => handle(call, id))
+}
+
+/**
+ * @param {Call} call
+ * @param {string} base Of the new upload's URL. It is relative, so it holds behind any proxy or path prefix.
+ * @returns {Promise<Reply>}
+ */
+async function create(call, base) {
+  const { request, store } = call
+  const length = byteCount('Upload-Length', request.headers['upload-length'])
+  if (request.headers['upload-defer-length'] !== (length === undefined ? '1' : undefined)) {
+    throw new UploadError('INVALID_REQUEST', 'give either Upload-Length or Upload-Defer-Length: 1')
+  }
+  if (request.headers['upload-concat']) throw new UploadError('INVALID_REQUEST', 'concatenation is not supported')
+  const header = String(request.headers['upload-metadata'] ?? '')
+  const metadata = parseMetadata(header)
+  const to = { session: await call.sessions.require(metadata.get('session')), into: metadata.get('into') }
+
+  let upload = await store.beginUpload(to, metadata.get('filename') ?? '', length, header)
+  const { id } = upload
+  try {
+    if (hasBody(request) || length === 0) {
+      upload = await append(call, id, 0)
+      if (!upload.finished && !request.readableEnded) throw new UploadError('BODY_CUT_OFF', 'the body was cut off')
+    }
+  } catch (error) {
+    // The client never learns the URL, so nothing could resume this.
+    await store.abortUpload(id)
+    throw error
+  }
+  return [201, { location: base + id, ...progress(upload) }]
+}
+
+/**
+ * @param {Call} call
+ * @param {string} id
+ * @returns {Promise<Reply>}
+ */
+async function head({ store }, id) {
+  const upload = await store.upload(id)
+  const length = upload.length === null ? { 'upload-defer-length': 1 } : { 'upload-length': upload.length }
+  return [200, { ...progress(upload), ...length, ...(upload.metadata && { 'upload-metadata': upload.metadata }) }]
+}
+
+/**
+ * @param {Call} call
+ * @param {string} id
+ * @returns {Promise<Reply>}
+ */
+async function patch(call, id) {
+  const { headers } = call.request
+  if (!hasBody(call.request)) throw new UploadError('UNSUPPORTED_TYPE', `Content-Type must be ${BODY_TYPE}`)
+  const offset = byteCount('Upload-Offset', headers['upload-offset'])
+  if (offset === undefined) throw new UploadError('INVALID_REQUEST', 'no Upload-Offset was given')
+  return [204, progress(await append(call, id, offset, byteCount('Upload-Length', headers['upload-length'])))]
+}
+
+/**
+ * @param {Call} call
+ * @param {string} id
+ * @returns {Promise<Reply>}
+ */
+async function terminate({ store }, id) {
+  await store.abortUpload(id)
+  return [204, {}]
+}
+
+/**
+ * @param {Call} call
+ * @param {string} id
+ * @param {number} offset
+ * @param {number} [length]
+ */
+async function append({ store, storage, request }, id, offset, length) {
+  const upload = await pour(request, await store.resume(id, offset, length, bodyLength(request)))
+  if (upload.finished) storage.sweep()
+  return upload
+}
+
+/** @param {IncomingMessage} request */
+const hasBody = (request) => request.headers['content-type'] === BODY_TYPE
+
+/** @param {Upload} upload */
+const progress = ({ offset, finished, expiresAt }) => ({
+  'upload-offset': offset,
+  ...(!finished && { 'upload-expires': new Date(expiresAt).toUTCString() }),
+})
+
+/** @param {string} header Comma-separated pairs of a key and an optional base64 value. */
+function parseMetadata(header) {
+  /** @type {Map<string, string>} */
+  const metadata = new Map()
+  for (const pair of header === '' ? [] : header.split(',')) {
+    const [, key, value = ''] = /^([^ ]+)(?: ([A-Za-z0-9+/]*={0,2}))?$/.exec(pair.trim()) ?? []
+    if (!key || metadata.has(key)) {
+      throw new UploadError('INVALID_REQUEST', 'Upload-Metadata must be distinct keys with base64 values')
+    }
+    metadata.set(key, Buffer.from(value, 'base64').toString())
+  }
+  return metadata
+}

@@ -1,0 +1,28 @@
+/** One request at a time for each upload. A new one takes over, since the old one's link may be dead for minutes. */
+
+/** @import { IncomingMessage } from 'node:http' */
+
+export class Writers {
+  /** @type {Map<string, { request: IncomingMessage, done: Promise<unknown> }>} */
+  #latest = new Map()
+
+  /**
+   * Cuts off the earlier request, waits until its bytes are recorded, then runs `work`.
+   * @template T
+   * @param {string} id
+   * @param {IncomingMessage} request
+   * @param {() => Promise<T>} work
+   */
+  async takeOver(id, request, work) {
+    const earlier = this.#latest.get(id)
+    if (earlier && !earlier.request.complete) earlier.request.destroy()
+    const result = Promise.resolve(earlier?.done).then(work)
+    const entry = { request, done: Promise.allSettled([result]) }
+    this.#latest.set(id, entry)
+    try {
+      return await result
+    } finally {
+      if (this.#latest.get(id) === entry) this.#latest.delete(id)
+    }
+  }
+}

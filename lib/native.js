@@ -1,0 +1,79 @@
+/** Loads the prebuilt addon and gives its classes their JavaScript form. */
+
+import { createRequire } from 'node:module'
+import { fileURLToPath } from 'node:url'
+import { UploadError, messageOf } from './errors.js'
+
+/** @import { SettingsFile, Store } from './types.js' */
+
+/** The folder under `npm/` for this machine. */
+export function platform() {
+  const name = `${process.platform}-${process.arch}`
+  if (process.platform !== 'linux') return name
+  // Left on, the report looks up a host name for every open socket.
+  const report = /** @type {NodeJS.ProcessReport & { excludeNetwork?: boolean }} */ (process.report)
+  const { excludeNetwork = false } = report
+  report.excludeNetwork = true
+  const { header } = /** @type {{ header: { glibcVersionRuntime?: string } }} */ (report.getReport())
+  report.excludeNetwork = excludeNetwork
+  return `${name}-${header.glibcVersionRuntime ? 'gnu' : 'musl'}`
+}
+
+/** @type {{ Store: { open(dir: string): Promise<object> }, SettingsFile: new (path: string, ttl?: string) => object }} */
+let addon
+
+function load() {
+  if (addon) return addon
+  const path = fileURLToPath(new URL(`../npm/${platform()}/uploader.node`, import.meta.url))
+  try {
+    return (addon = createRequire(import.meta.url)(path))
+  } catch (cause) {
+    const missing = /** @type {NodeJS.ErrnoException} */ (cause).code === 'MODULE_NOT_FOUND'
+    const problem = missing ? 'is missing' : `does not load (${messageOf(cause)})`
+    const remedy = 'Reinstall the plugin, or run "npm run build" in a checkout and add that folder.'
+    throw new UploadError('UNAVAILABLE', `uploads are off: the native binary ${path} ${problem}. ${remedy}`, { cause })
+  }
+}
+
+/**
+ * Async calls give JSON text or another native object, and reject with `CODE: message`.
+ * @param {any} native
+ * @returns {any}
+ */
+function adapt(native) {
+  /** @param {unknown} result */
+  const settle = (result) =>
+    result instanceof Promise
+      ? result.then((value) => (typeof value === 'string' ? JSON.parse(value) : value && adapt(value)), rethrow)
+      : result
+  const methods = Object.getOwnPropertyNames(Object.getPrototypeOf(native)).filter((name) => name !== 'constructor')
+  return Object.fromEntries(
+    methods.map((name) => [name, (/** @type {unknown[]} */ ...args) => settle(native[name](...args))]),
+  )
+}
+
+/**
+ * @param {unknown} cause
+ * @returns {never}
+ */
+function rethrow(cause) {
+  const [, code = 'STORAGE_FAILED', message = messageOf(cause)] = /^([A-Z_]+): (.*)$/s.exec(messageOf(cause)) ?? []
+  throw new UploadError(code, message, { cause })
+}
+
+/**
+ * @param {string} dir
+ * @returns {Promise<Store>}
+ */
+export async function openStore(dir) {
+  return adapt(await load().Store.open(dir).catch(rethrow))
+}
+
+/**
+ * @param {string} path
+ * @param {string} [envTtl] Applies while the file has no `ttl`.
+ * @returns {SettingsFile}
+ */
+export function settingsFile(path, envTtl) {
+  return adapt(new (load().SettingsFile)(path, envTtl))
+}

@@ -1,0 +1,119 @@
+/** What the addon gives and takes. `src/store/` documents each call. */
+
+export interface Card {
+  id: string
+  session: string
+  /** As the user gave it. */
+  name: string
+  path: string
+  size: number
+  sha256: string
+  /** Only in the answer to an upload. */
+  dedup?: boolean
+  /** Only for a folder. */
+  fileCount?: number
+  leftOut?: LeftOut
+  missing: boolean
+}
+
+export interface LeftOut {
+  count: number
+  paths: string[]
+}
+
+/** A resumable file, or a folder that is being gathered. */
+export interface Upload {
+  id: string
+  session: string
+  name: string
+  isFolder: boolean
+  parent: string | null
+  length: number | null
+  offset: number
+  /** Of the first `offset` bytes. */
+  sha256: string
+  metadata: string | null
+  finished: boolean
+  card: Card | null
+  expiresAt: number
+}
+
+export interface Member {
+  path: string
+  size: number
+  sha256: string
+}
+
+export interface FolderManifest {
+  fileCount: number
+  emptyFolders?: string[]
+  leftOut?: LeftOut
+}
+
+export interface Attachment {
+  name: string
+  path: string
+  fileCount?: number
+}
+
+export interface Settings {
+  ttl: string
+  ttlMs: number
+  replaceOfficial: boolean
+  problem?: string
+}
+
+/** A card in `session`, or a place in the folder upload `into`. */
+export interface Destination {
+  session: string
+  into?: string
+}
+
+export interface Batch {
+  contentType: string
+  percentEncoded: boolean
+  length?: number
+  folder?: string
+}
+
+/** One body on its way in. `end` must be called, also after a failure. */
+export interface Intake<T> {
+  /** Copies what fits and returns the count, or -1 once it takes no more. */
+  write(bytes: Uint8Array): number
+  room(): Promise<void>
+  end(whole: boolean): Promise<T>
+}
+
+export interface Store {
+  receive(to: Destination, name: string, length?: number): Promise<Intake<Card[]>>
+  receiveBatch(to: Destination, batch: Batch): Promise<Intake<Card[]>>
+  beginUpload(to: Destination, name: string, length?: number, metadata?: string): Promise<Upload>
+  resume(id: string, offset: number, length?: number, count?: number): Promise<Intake<Upload>>
+  upload(id: string): Promise<Upload>
+  uploads(session: string): Promise<Upload[]>
+  abortUpload(id: string): Promise<void>
+  beginFolder(session: string, name: string, size: number): Promise<Upload>
+  members(id: string): Promise<Member[]>
+  dropMembers(id: string, pathsJson: string): Promise<void>
+  commitFolder(id: string, manifestJson: string): Promise<Card>
+  hasSize(size: number): Promise<boolean>
+  addKnown(to: Destination, name: string, sha256: string, size: number): Promise<Card[] | null>
+  cards(session: string): Promise<Card[]>
+  remove(session: string, id: string): Promise<void>
+  removeAll(session: string): Promise<void>
+  delete(session: string, id: string): Promise<boolean>
+  moveSession(from: string, to: string): Promise<void>
+  hold(session: string, message: string): Promise<void>
+  attachments(session: string, message: string): Promise<Attachment[]>
+  attachList(message: string, text: string): Promise<string>
+  release(message: string): Promise<void>
+  markMessaged(session: string): Promise<void>
+  setArchived(sessions: readonly string[]): Promise<void>
+  sweep(ttlMs: number): Promise<number>
+  close(): Promise<void>
+}
+
+export interface SettingsFile {
+  read(): Promise<Settings>
+  save(json: string): Promise<Settings>
+}
