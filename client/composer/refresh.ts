@@ -1,0 +1,36 @@
+/** Keeps the cards on screen equal to the host's. */
+
+import { useEffect } from 'react'
+import { Failure, problemOf } from '../http.js'
+import { usePlugin } from '../plugin.js'
+
+const INTERVAL_MS = 5000
+/** A long list is fetched less often. */
+const MS_PER_CARD = 20
+
+export function useRefresh() {
+  const { cards, transfers, tray } = usePlugin()
+  useEffect(() => {
+    let timer: ReturnType<typeof setTimeout>
+    let told = false
+    function failed(error: unknown) {
+      // A lost link mends itself, and dsh shows it. A plugin that cannot work says why, once.
+      if (told || !(error instanceof Failure) || error.code !== 'UNAVAILABLE') return
+      told = true
+      tray.tell({ kind: 'problem', problem: problemOf(error) })
+    }
+    function refresh() {
+      clearTimeout(timer)
+      timer = setTimeout(refresh, INTERVAL_MS + tray.rows.size * MS_PER_CARD)
+      if (!document.hidden && !transfers.isRunningIn(tray)) cards.refresh(tray).catch(failed)
+    }
+    refresh()
+    window.addEventListener('focus', refresh)
+    document.addEventListener('visibilitychange', refresh)
+    return () => {
+      clearTimeout(timer)
+      window.removeEventListener('focus', refresh)
+      document.removeEventListener('visibilitychange', refresh)
+    }
+  }, [cards, transfers, tray])
+}

@@ -1,0 +1,32 @@
+/** The part of dsh that the client half uses. */
+
+import type { ComponentType } from 'react'
+import type { Key } from './locales/en.js'
+
+export type Translate = (key: Key, params?: Record<string, string | number>) => string
+
+export interface SlotProps {
+  sessionId: string
+  t: Translate
+  inputActions: { submit(): void }
+  useSession<T>(select: (session: { subagent?: unknown; composerPhase?: string }) => T): T | undefined
+}
+
+export interface Context {
+  get(name: string): unknown
+  effect(start: () => () => void): void
+  locale: {
+    register(namespace: string, dictionaries: Record<string, Record<string, string>>): () => void
+    bind(namespace: string): (key: string) => string
+  }
+  slots: {
+    inject(name: string, register: () => unknown): void
+    register(
+      options: { name: string; id: string; order: number; locale: string },
+      view: ComponentType<SlotProps>,
+    ): unknown
+  }
+}
+
+export const COMPOSER = '[data-composer-card]'
+export const EDITOR = `${COMPOSER} :is(textarea, [contenteditable=true])`

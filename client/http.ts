@@ -1,0 +1,72 @@
+/** Requests to the host half, from the page and from the Worker. */
+
+import type { Card } from '../lib/types.js'
+import type { Problem } from './protocol.js'
+
+export type Query = Record<string, string | number | undefined>
+
+export class Failure extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    /** Set when the answer was not ours but a proxy's, or that of a dsh still starting. */
+    readonly foreignStatus?: number,
+  ) {
+    super(message)
+  }
+}
+
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Failure) return { code: error.code, message: error.message }
+  return { code: 'UNEXPECTED', message: error instanceof Error ? error.message : String(error) }
+}
+
+export function urlOf(base: string, route: string, query: Query = {}): string {
+  const url = new URL(route, base)
+  for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, String(value))
+  return url.href
+}
+
+/** The body of a good answer. Any other throws. Status 0 is no answer at all. */
+export function readAnswer<T>(status: number, text: string): T {
+  if (status === 0) throw new Failure('NETWORK', 'no answer')
+  let body
+  try {
+    body = JSON.parse(text)
+  } catch {
+    // Not JSON, so not ours: reported below.
+  }
+  if (body?.ok === true) return body
+  if (body?.ok === false && body.error?.code) throw new Failure(body.error.code, body.error.message)
+  throw new Failure(status === 413 ? 'PROXY_LIMIT' : 'HTTP', `HTTP ${status}`, status)
+}
+
+/** The route that undoes a cancelled upload's card. A copy that was stored before is not the upload's to delete. */
+export const takeBackRequest = ({ id, session, dedup }: Card): [string, Query] => [
+  dedup ? 'remove' : 'delete',
+  { session, id },
+]
+
+export interface Send {
+  body?: XMLHttpRequestBodyInit
+  signal?: AbortSignal
+  /** Runs before sending, to watch the request. */
+  watch?: (xhr: XMLHttpRequest) => void
+}
+
+/** XHR, because fetch reports no upload progress. */
+export async function request<T>(method: string, url: string, { body, signal, watch }: Send = {}): Promise<T> {
+  signal?.throwIfAborted()
+  const xhr = new XMLHttpRequest()
+  const abort = () => xhr.abort()
+  signal?.addEventListener('abort', abort)
+  await new Promise((resolve) => {
+    xhr.open(method, url)
+    xhr.addEventListener('loadend', resolve)
+    watch?.(xhr)
+    xhr.send(body)
+  })
+  signal?.removeEventListener('abort', abort)
+  signal?.throwIfAborted()
+  return readAnswer(xhr.status, xhr.responseText)
+}

@@ -1,0 +1,80 @@
+/** The cards that the host keeps: listing, closing, deleting and moving them. A card changes only once the host agrees. */
+
+import type { Card, Settings, Upload } from '../../lib/types.js'
+import { Failure, type Query, problemOf, request, takeBackRequest, urlOf } from '../http.js'
+import type { Row } from './rows.js'
+import { Tray } from './tray.js'
+
+const TIMEOUT_MS = 30_000
+
+export class Cards {
+  /** Relative to the page, which may sit under a path prefix. */
+  readonly base = new URL('dsh-web-file-uploader/', document.baseURI).href
+  private readonly trays = new Map<string, Tray>()
+  private moving = Promise.resolve()
+
+  tray(session: string): Tray {
+    const tray = this.trays.get(session) ?? new Tray(session)
+    this.trays.set(session, tray)
+    return tray
+  }
+
+  /** Other tabs and programs can change the cards, and the model gets what the host has. */
+  async refresh(tray: Tray) {
+    await this.moving
+    const { version, session } = tray
+    const [{ cards }, { uploads }] = await Promise.all([
+      this.call<{ cards: Card[] }>('GET', 'cards', { session }),
+      this.call<{ uploads: Upload[] }>('GET', 'uploads', { session }),
+    ])
+    if (tray.version === version) tray.merge(cards, uploads)
+  }
+
+  settings = () => this.call<Settings>('GET', 'config', {})
+
+  /** × on a saved or an interrupted card. */
+  close(tray: Tray, { key, card, upload }: Row) {
+    const query = { session: tray.session, id: card?.id ?? upload?.id }
+    return this.change(tray, [key], () => this.call('POST', card ? 'remove' : 'abort', query))
+  }
+
+  closeAll(tray: Tray) {
+    const keys = [...tray.rows.values()].filter((row) => row.card).map((row) => row.key)
+    return this.change(tray, keys, () => this.call('POST', 'remove-all', { session: tray.session }))
+  }
+
+  delete(tray: Tray, { key, card, name }: Row) {
+    return this.change(tray, [key], async () => {
+      const { removed } = await this.call<{ removed: boolean }>('POST', 'delete', {
+        session: tray.session,
+        id: card?.id,
+      })
+      tray.tell(removed ? undefined : { kind: 'kept', name })
+    })
+  }
+
+  takeBack(tray: Tray, card: Card) {
+    return this.change(tray, [], () => this.call('POST', ...takeBackRequest(card)))
+  }
+
+  move(from: Tray, to: Tray) {
+    const move = () => this.call('POST', 'move', { session: from.session, to: to.session })
+    return (this.moving = this.moving.then(() => this.change(to, [], move)))
+  }
+
+  private async change(tray: Tray, closing: number[], work: () => Promise<unknown>) {
+    try {
+      await work()
+    } catch (error) {
+      // What the host no longer has is closed already.
+      const isGone = error instanceof Failure && error.code === 'NOT_FOUND'
+      if (!isGone) return tray.tell({ kind: 'problem', problem: problemOf(error) })
+    }
+    for (const key of closing) tray.rows.delete(key)
+    tray.publish()
+  }
+
+  private call<T>(method: string, route: string, query: Query): Promise<T> {
+    return request(method, urlOf(this.base, route, query), { watch: (xhr) => void (xhr.timeout = TIMEOUT_MS) })
+  }
+}

@@ -1,0 +1,89 @@
+/** One session's cards, as React reads them. */
+
+import type { Card, Upload } from '../../lib/types.js'
+import type { Problem } from '../protocol.js'
+import { type Row, cardRow, isActive, uploadRow } from './rows.js'
+
+export type Notice = { kind: 'kept'; name: string } | { kind: 'sendStopped' } | { kind: 'problem'; problem: Problem }
+
+export interface Snapshot {
+  rows: Row[]
+  notice?: Notice
+  sendWaits: boolean
+}
+
+export class Tray {
+  readonly rows = new Map<number, Row>()
+  /** Goes up with each change, so that a listing which was asked for before one can be ignored. */
+  version = 0
+  private notice: Notice | undefined
+  private waitingSend: (() => void) | undefined
+  private snapshot: Snapshot = { rows: [], sendWaits: false }
+  private readonly listeners = new Set<() => void>()
+
+  constructor(readonly session: string) {}
+
+  getSnapshot = () => this.snapshot
+
+  subscribe = (listener: () => void) => {
+    this.listeners.add(listener)
+    return () => void this.listeners.delete(listener)
+  }
+
+  get isBusy() {
+    return this.snapshot.rows.some(isActive)
+  }
+
+  /** Call after changing `rows`. */
+  publish() {
+    this.version++
+    const rows = [...this.rows.values()]
+    const send = rows.some(isActive) ? undefined : this.waitingSend
+    if (send) this.waitingSend = undefined
+    this.snapshot = { rows, notice: this.notice, sendWaits: this.waitingSend !== undefined }
+    for (const listener of this.listeners) listener()
+    send?.()
+  }
+
+  tell(notice?: Notice) {
+    this.notice = notice
+    this.publish()
+  }
+
+  /** Runs `send` once no transfer is left. Without it, forgets the waiting one. */
+  sendWhenSaved(send?: () => void) {
+    this.waitingSend = send
+    this.tell(undefined)
+  }
+
+  /** The message would go without a file that the user meant it to have. The caller publishes. */
+  stopSend() {
+    if (this.waitingSend) this.notice = { kind: 'sendStopped' }
+    this.waitingSend = undefined
+  }
+
+  /** Takes the host's word for everything but this page's own transfers. */
+  merge(cards: Card[], uploads: Upload[]) {
+    const unseen = new Map<string, Card | Upload>(cards.map((card) => [card.id, card]))
+    const own = new Set([...this.rows.values()].filter((row) => !row.card && !row.upload).map((row) => row.name))
+    for (const upload of uploads) if (!upload.parent && !own.has(upload.name)) unseen.set(upload.id, upload)
+    const rowOf = (found: Card | Upload, key?: number) =>
+      'path' in found ? cardRow(found, key) : uploadRow(found, key)
+
+    for (const row of this.rows.values()) {
+      const shown = row.card ?? row.upload
+      if (!shown) continue
+      const found = unseen.get(shown.id)
+      unseen.delete(shown.id)
+      if (!found) this.rows.delete(row.key)
+      else if (differs(shown, found)) this.rows.set(row.key, { ...row, ...rowOf(found, row.key) })
+    }
+    for (const row of [...unseen.values()].map((found) => rowOf(found))) this.rows.set(row.key, row)
+    this.publish()
+  }
+}
+
+function differs(shown: Card | Upload, found: Card | Upload) {
+  if (!('path' in shown && 'path' in found)) return true
+  return shown.path !== found.path || shown.missing !== found.missing || shown.leftOut?.count !== found.leftOut?.count
+}

@@ -1,0 +1,60 @@
+/** Numbers, errors and a card's status line, in the user's language. */
+
+import type { Translate } from '../dsh.js'
+import { type Key, en } from '../locales/en.js'
+import type { Problem } from '../protocol.js'
+import type { Row } from '../state/rows.js'
+
+export function sizeText(bytes: number): string {
+  let [value, unit] = [bytes, 0]
+  for (; value >= 1000 && unit < 4; unit++) value /= 1024
+  return `${unit === 0 || value >= 100 ? Math.round(value) : value.toFixed(1)} ${['B', 'KB', 'MB', 'GB', 'TB'][unit]}`
+}
+
+export function problemText(t: Translate, { code, message }: Problem): string {
+  const key = `error.${code}`
+  return t(key in en ? (key as Key) : 'error.UNEXPECTED', { detail: message })
+}
+
+export const percentOf = ({ loaded, total }: Row) => (total > 0 ? Math.min(100, Math.floor((loaded / total) * 100)) : 0)
+
+export const joined = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(' · ')
+
+const filesText = (t: Translate, n: number) => (n === 1 ? t('oneFile') : t('files', { n }))
+
+function timeLeftText(t: Translate, seconds: number): string {
+  if (seconds < 90) return t('secondsLeft', { n: Math.ceil(seconds) })
+  return seconds < 5400
+    ? t('minutesLeft', { n: Math.round(seconds / 60) })
+    : t('hoursLeft', { n: (seconds / 3600).toFixed(1) })
+}
+
+export function statusText(t: Translate, row: Row): string {
+  const { card, files, speed, loaded, total } = row
+  const percent = percentOf(row)
+  switch (row.state) {
+    case 'reading':
+      return loaded > 0 ? t('checking', { percent }) : t('reading')
+    case 'uploading':
+      if (loaded >= total && total > 0) return t('saving')
+      if (!speed)
+        return joined(`${percent}%`, sizeText(total), files && t('filesDone', { done: files[0], n: files[1] }))
+      return joined(
+        `${percent}%`,
+        t('speed', { size: sizeText(speed) }),
+        timeLeftText(t, (total - loaded) / speed),
+        files && t('filesDone', { done: files[0], n: files[1] }),
+      )
+    case 'reconnecting':
+      return t('reconnecting', { percent })
+    case 'interrupted':
+      return t('interrupted', { percent })
+    case 'failed':
+      return row.problem
+        ? problemText(t, row.problem)
+        : t('filesFailed', { files: filesText(t, row.failures?.count ?? 0) })
+    case 'saved':
+      if (card?.missing) return t('missing')
+      return joined(card?.fileCount !== undefined && filesText(t, card.fileCount), sizeText(total), t('saved'))
+  }
+}

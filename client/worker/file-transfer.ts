@@ -1,0 +1,42 @@
+/** A file with a card of its own. */
+
+import { Failure } from '../http.js'
+import type { Progress } from '../protocol.js'
+import { send } from './batches.js'
+import type { Item } from './item.js'
+import { Torn } from './large-file.js'
+import { Transfer } from './transfer.js'
+import { discard } from './uploads.js'
+
+export class FileTransfer extends Transfer {
+  private readonly item: Item
+
+  constructor(key: number, session: string, changed: (progress: Progress) => void, file: File) {
+    super(key, session, changed)
+    this.progress.total = file.size
+    this.item = {
+      file,
+      path: file.name,
+      to: () => ({ session: this.session }),
+      signal: this.aborter.signal,
+      report: (state, loaded = this.progress.loaded) => this.update({ state, loaded }),
+    }
+  }
+
+  start() {
+    if (this.progress.problem) this.update({ state: 'reading', problem: undefined })
+    this.run(async () => this.saved(await send(this.item).catch((error) => this.dropIfStale(error))))
+  }
+
+  protected uploadId = () => this.item.uploadId
+
+  /** Bytes of a file that has changed are of no use to anyone. */
+  private async dropIfStale(error: unknown): Promise<never> {
+    if (error instanceof Torn && error.card?.dedup === false) await this.takeBack(error.card)
+    if (error instanceof Failure && error.code === 'FILE_CHANGED' && this.item.uploadId) {
+      await discard(this.item.uploadId)
+      this.item.uploadId = undefined
+    }
+    throw error
+  }
+}

@@ -1,0 +1,19 @@
+/** One file on its way, whether it has a card of its own or is part of a folder. */
+
+import type { Card, Destination } from '../../lib/types.js'
+import type { Phase } from '../protocol.js'
+
+export interface Item {
+  file: File
+  /** The name, or the path inside the folder. */
+  path: string
+  /** Asked anew for each request, since a draft can move to another session. */
+  to(): Destination
+  signal: AbortSignal
+  report(phase: Phase, loaded?: number): void
+  /** The host's resumable upload, once there is one. */
+  uploadId?: string
+}
+
+/** A file inside a folder gets no card. */
+export type Sent = Card | undefined
