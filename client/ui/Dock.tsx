@@ -55,8 +55,17 @@ function CardList({ rows }: { rows: Row[] }) {
   // Past the limit, only what needs the user is added.
   const needsUser = rows.slice(limit).filter((row) => row.state === 'failed' || row.card?.missing)
   const shown = [...needsUser.slice(0, limit), ...rows.slice(0, limit)]
+  const list = useRef<HTMLUListElement>(null)
+  const newest = rows.length <= limit ? rows.findLast(isActive)?.key : undefined
+  const seen = useRef(0)
+  // A fresh pick must show, also in a list that scrolls.
+  useEffect(() => {
+    if (newest === undefined || newest <= seen.current) return
+    seen.current = newest
+    list.current?.scrollTo({ top: list.current.scrollHeight })
+  }, [newest])
   return (
-    <ul className="dfu-cards">
+    <ul ref={list} className="dfu-cards">
       {shown.map((row) => (
         <CardView key={row.key} row={row} />
       ))}

@@ -32,11 +32,12 @@ export class FileTransfer extends Transfer {
 
   /** Bytes of a file that has changed are of no use to anyone. */
   private async dropIfStale(error: unknown): Promise<never> {
-    if (error instanceof Torn && error.card?.dedup === false) await this.takeBack(error.card)
+    let card = error instanceof Torn ? error.card : undefined
     if (error instanceof Failure && error.code === 'FILE_CHANGED' && this.item.uploadId) {
-      await discard(this.item.uploadId)
+      card = await discard(this.item.uploadId)
       this.item.uploadId = undefined
     }
+    if (card?.dedup === false) await this.takeBack(card)
     throw error
   }
 }

@@ -11,6 +11,7 @@ import { discard } from './uploads.js'
 
 /** With the batches' two, this leaves dsh two of the browser's six connections. */
 const lanes = new Lanes(2)
+const WATCH_MS = 1000
 
 /** The host committed bytes that were read while the file was changing. */
 export class Torn extends Failure {
@@ -32,6 +33,9 @@ async function race(item: Item): Promise<Sent> {
   const known = addIfKnown(item, signal).catch(() => undefined)
   void known.then((cards) => cards && decided.abort())
 
+  // The browser itself checks the file only as each request starts.
+  const watch = setInterval(() => unreadable(item.file).then((problem) => problem && decided.abort(problem)), WATCH_MS)
+
   let card: Sent
   try {
     card = await transfer
@@ -42,9 +46,10 @@ async function race(item: Item): Promise<Sent> {
     const cards = await known
     if (!cards) throw error
     card = (item.uploadId && (await discard(item.uploadId))) || cards[0]
+  } finally {
+    clearInterval(watch)
   }
   item.uploadId = undefined
-  // The browser checks the file only as each request starts.
   const problem = await unreadable(item.file)
   if (problem?.code === 'FILE_CHANGED') throw new Torn(problem, card)
   return card

@@ -17,6 +17,8 @@ const PASSING_STATUSES = new Set([408, 429, 502, 503, 504])
 
 class Link {
   base = ''
+  /** The host says that nothing stands in between, and nothing has failed yet. */
+  isDirect: boolean | undefined
   /** The size of the next request's body. */
   bytes = 512 * KiB
   /** Goes up whenever the host confirms bytes, which shows that the link works between its failures. */
@@ -39,6 +41,8 @@ class Link {
   failed(bytes: number, error: unknown) {
     if (!(error instanceof Failure) || bytes === 0) return
     if (error.code === 'PROXY_LIMIT') this.ceiling = Math.min(this.ceiling, bytes / 2)
+    if (error.code !== 'NETWORK' && error.foreignStatus === undefined) return
+    this.isDirect = false
     this.growth = 2
     this.resize(Math.min(this.bytes, bytes / 2))
   }

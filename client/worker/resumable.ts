@@ -7,6 +7,9 @@ import { link } from './link.js'
 import { sha256, unreadable } from './reading.js'
 import { claim, claimUnfinished, discard, progressOf } from './uploads.js'
 
+/** After this long, a request that carries a whole file is ended, and the rest follows in slices. */
+const WHOLE_FILE_MS = 30_000
+
 export function sendResumable(item: Item, signal: AbortSignal): Promise<Sent> {
   /** Whether the host's bytes are known to come from this very file. */
   let proven = false
@@ -60,7 +63,18 @@ function runTus(item: Item, signal: AbortSignal): Promise<void> {
         ? { uploadUrl: urlOf(link.base, `tus/${item.uploadId}`) }
         : { endpoint: urlOf(link.base, 'tus') }),
       metadata: { session, filename: item.path, ...(into && { into }) },
-      chunkSize: link.bytes,
+      // Chromium sends a whole File 1.6 times as fast as slices of it, and the host keeps what arrives of a request.
+      chunkSize: link.isDirect && !item.uploadId ? file.size : link.bytes,
+      fileReader: {
+        openFile: async () => ({
+          size: file.size,
+          slice: async (start, end) => ({
+            value: end - start === file.size ? file : file.slice(start, end),
+            done: end >= file.size,
+          }),
+          close() {},
+        }),
+      },
       retryDelays: null,
       storeFingerprintForResuming: false,
       onBeforeRequest(request) {
@@ -69,7 +83,11 @@ function runTus(item: Item, signal: AbortSignal): Promise<void> {
         bytes = Math.min(upload.options.chunkSize ?? 0, file.size - offset)
         began = performance.now()
         link.watch(xhr)
-        // tus-js-client never hears of a request that the link's watchdog aborts.
+        if (bytes > link.bytes) {
+          const timer = setTimeout(() => xhr.abort(), WHOLE_FILE_MS)
+          xhr.addEventListener('loadend', () => clearTimeout(timer))
+        }
+        // tus-js-client never hears of a request that a timer aborts.
         xhr.addEventListener('abort', () => signal.aborted || fail(new Failure('NETWORK', 'stalled')))
       },
       onUploadUrlAvailable() {

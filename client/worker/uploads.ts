@@ -11,7 +11,13 @@ export const claim = (id: string) => void claimed.add(id)
 export const release = (id: string) => void claimed.delete(id)
 
 export async function claimUnfinished(session: string, matches: (upload: Upload) => boolean, signal: AbortSignal) {
-  const { uploads } = await link.call<{ uploads: Upload[] }>('GET', 'uploads', { session }, { signal })
+  const { uploads, direct } = await link.call<{ uploads: Upload[]; direct: boolean }>(
+    'GET',
+    'uploads',
+    { session },
+    { signal },
+  )
+  link.isDirect ??= direct
   const found = uploads.find((upload) => !claimed.has(upload.id) && matches(upload))
   if (found) claim(found.id)
   return found?.id

@@ -1,4 +1,4 @@
-/** Reading a request: its numbers, its small JSON bodies, and its large ones straight into the store. */
+/** Reading a request: its numbers and its small JSON bodies. */
 
 import { UploadError } from '../errors.js'
 
@@ -39,50 +39,10 @@ export async function readJsonText(request) {
 }
 
 /**
- * Streams the body into an intake and ends that. The request pauses while the disk is behind.
- * @template T
+ * Whether the client addressed this very socket, so that no proxy is likely to buffer or limit a request.
  * @param {IncomingMessage} request
- * @param {import('../types.js').Intake<T>} intake
- * @returns {Promise<T>}
  */
-export async function pour(request, intake) {
-  const { promise: over, resolve: stop } = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers())
-  let writing = Promise.resolve()
-  let intact = true
-
-  /** @param {Buffer} chunk */
-  async function write(chunk) {
-    let done = 0
-    while (done < chunk.length) {
-      const count = intake.write(done === 0 ? chunk : chunk.subarray(done))
-      if (count < 0) return fail()
-      if ((done += count) === chunk.length) break
-      request.pause()
-      await intake.room()
-    }
-    if (request.listenerCount('data') === 1) free(chunk)
-    request.resume()
-  }
-  function fail() {
-    intact = false
-    request.off('data', take)
-    stop()
-  }
-  const take = (/** @type {Buffer} */ chunk) => void (writing = write(chunk).catch(fail))
-
-  if (request.destroyed) stop()
-  request.on('data', take).once('end', stop).once('close', stop)
-  await over
-  request.off('data', take)
-  await writing
-  return intake.end(intact && request.readableEnded)
-}
-
-/**
- * Spent chunks would otherwise pile up to some 100 MiB before the garbage collector comes.
- * Only for a buffer that holds nothing else and that nobody else reads.
- * @param {Buffer} chunk
- */
-function free({ buffer, length }) {
-  if (buffer instanceof ArrayBuffer && buffer.byteLength === length) buffer.transfer(0)
+export function isDirect({ headers, socket }) {
+  const { host = '', via, forwarded } = headers
+  return host.endsWith(`:${socket.localPort}`) && !via && !forwarded && !headers['x-forwarded-for']
 }

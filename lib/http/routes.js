@@ -1,7 +1,8 @@
 /** The JSON routes. docs/http.md describes each. */
 
 import { UploadError } from '../errors.js'
-import { bodyLength, byteCount, pour, readJsonText } from './request.js'
+import { pour } from './pour.js'
+import { bodyLength, byteCount, isDirect, readJsonText } from './request.js'
 
 /** @import { Call } from './router.js' */
 
@@ -94,7 +95,10 @@ export const routes = {
     await call.writers.takeOver(id, call.request, () => call.store.abortUpload(id))
   },
 
-  'GET /uploads': async (call) => ({ uploads: await call.store.uploads(await session(call)) }),
+  'GET /uploads': async (call) => ({
+    uploads: await call.store.uploads(await session(call)),
+    direct: isDirect(call.request),
+  }),
 
   'GET /cards': async (call) => ({ cards: await call.store.cards(await session(call)) }),
 

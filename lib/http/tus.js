@@ -1,7 +1,8 @@
 /** tus 1.0 over the store. docs/speed.md says why this is not built on `@tus/server`. */
 
 import { UploadError } from '../errors.js'
-import { bodyLength, byteCount, pour } from './request.js'
+import { pour } from './pour.js'
+import { bodyLength, byteCount } from './request.js'
 
 /** @import { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http' */
 /** @import { Call } from './router.js' */

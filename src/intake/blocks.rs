@@ -1,23 +1,30 @@
-//! The reusable buffers that bound an upload's memory: 8 MiB shared, and 2 MiB for each upload at the least.
+//! The buffers that bound memory: 12 MiB shared by all uploads, and 512 KiB for each that finds those taken.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+use memmap2::MmapMut;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 /// Direct I/O needs the address, the offset and the length to be multiples of this.
 pub const ALIGN: usize = 4096;
-const BLOCK_BYTES: usize = 1 << 20;
-const SHARED_BLOCKS: usize = 8;
+const SHARED_BLOCKS: usize = 6;
+const SHARED_BYTES: usize = 2 << 20;
 const OWN_BLOCKS: usize = 2;
+const OWN_BYTES: usize = 256 << 10;
 
-static IN_USE: AtomicUsize = AtomicUsize::new(0);
-/// Fresh buffers cost a page fault every 4 KiB, so spent ones are kept.
-static SPARE: Lazy<Mutex<Vec<Vec<u8>>>> = Lazy::new(|| Mutex::new(Vec::with_capacity(SHARED_BLOCKS)));
+/// Mapped once and kept. In huge pages a block reaches the device as one piece instead of 512.
+static SHARED: Lazy<Mutex<Vec<&'static mut [u8]>>> = Lazy::new(|| {
+    // Without the mapping, every upload works on blocks of its own.
+    let Ok(map) = MmapMut::map_anon(SHARED_BLOCKS * SHARED_BYTES) else { return Mutex::default() };
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    Mutex::new(Box::leak(Box::new(map)).chunks_mut(SHARED_BYTES).collect())
+});
 
-/// One upload's share of the blocks.
+/// One upload's claim on blocks.
 #[derive(Default)]
 pub struct Pool {
     in_use: AtomicUsize,
@@ -27,15 +34,19 @@ pub struct Pool {
 impl Pool {
     /// A block for the bytes from `position` on. It ends on an aligned offset, so that the next one starts on one.
     pub(super) fn take(self: &Arc<Self>, position: u64) -> Option<Block> {
-        if self.in_use.load(SeqCst) >= OWN_BLOCKS && IN_USE.load(SeqCst) >= SHARED_BLOCKS {
-            return None;
-        }
+        let shared = SHARED.lock().pop();
+        let (buffer, start, size) = match shared {
+            Some(shared) => (Buffer::Shared(shared), 0, SHARED_BYTES),
+            None if self.in_use.load(SeqCst) < OWN_BLOCKS => {
+                let own = vec![0; OWN_BYTES + ALIGN];
+                let start = own.as_ptr().addr().wrapping_neg() % ALIGN;
+                (Buffer::Own(own), start, OWN_BYTES)
+            }
+            None => return None,
+        };
         self.in_use.fetch_add(1, SeqCst);
-        IN_USE.fetch_add(1, SeqCst);
-        let buffer = SPARE.lock().pop().unwrap_or_else(|| vec![0; BLOCK_BYTES + ALIGN]);
-        let start = buffer.as_ptr().addr().wrapping_neg() % ALIGN;
         let capacity = match (position % ALIGN as u64) as usize {
-            0 => BLOCK_BYTES,
+            0 => size,
             past => ALIGN - past,
         };
         Some(Block { buffer, start, end: start, limit: start + capacity, pool: Arc::clone(self) })
@@ -47,9 +58,14 @@ impl Pool {
     }
 }
 
+enum Buffer {
+    Shared(&'static mut [u8]),
+    Own(Vec<u8>),
+}
+
 /// Returns to its pool when dropped, so no failure can leave a writer waiting.
 pub struct Block {
-    buffer: Vec<u8>,
+    buffer: Buffer,
     start: usize,
     end: usize,
     limit: usize,
@@ -59,7 +75,11 @@ pub struct Block {
 impl Block {
     pub(super) fn fill(&mut self, bytes: &[u8]) -> usize {
         let count = bytes.len().min(self.limit - self.end);
-        self.buffer[self.end..self.end + count].copy_from_slice(&bytes[..count]);
+        let buffer: &mut [u8] = match &mut self.buffer {
+            Buffer::Shared(shared) => shared,
+            Buffer::Own(own) => own,
+        };
+        buffer[self.end..self.end + count].copy_from_slice(&bytes[..count]);
         self.end += count;
         count
     }
@@ -71,17 +91,17 @@ impl Block {
 
 impl AsRef<[u8]> for Block {
     fn as_ref(&self) -> &[u8] {
-        &self.buffer[self.start..self.end]
+        match &self.buffer {
+            Buffer::Shared(shared) => &shared[self.start..self.end],
+            Buffer::Own(own) => &own[self.start..self.end],
+        }
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let mut spare = SPARE.lock();
-        if spare.len() < IN_USE.fetch_sub(1, SeqCst).max(SHARED_BLOCKS) {
-            spare.push(std::mem::take(&mut self.buffer));
-        } else {
-            spare.pop();
+        if let Buffer::Shared(shared) = &mut self.buffer {
+            SHARED.lock().push(std::mem::take(shared));
         }
         self.pool.in_use.fetch_sub(1, SeqCst);
         self.pool.freed.notify_one();

@@ -2,6 +2,7 @@
 
 mod blocks;
 pub(crate) mod multipart;
+mod pipeline;
 mod staged;
 
 use std::sync::{Arc, mpsc};

@@ -3,13 +3,10 @@
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::thread;
 
 use sha2::{Digest, Sha256};
 
-use super::Body;
-use super::blocks::{ALIGN, Block};
+use super::blocks::ALIGN;
 use crate::disk;
 use crate::error::{Doing, Result, StoreError};
 
@@ -107,37 +104,11 @@ impl Staged {
         Ok(())
     }
 
-    /// Appends a body of up to `limit` bytes in all, hashing on this thread while another writes.
-    /// `written` runs after each block.
-    pub fn pour(
-        &mut self,
-        body: &mut Body,
-        limit: Option<u64>,
-        mut written: impl FnMut(&Self) -> Result<()> + Send,
-    ) -> Result<()> {
-        let mut hasher = self.hasher.clone();
-        let (sender, receiver) = mpsc::channel::<(Block, Sha256)>();
-        thread::scope(|scope| {
-            let writer = scope.spawn(|| {
-                receiver.into_iter().try_for_each(|(block, hasher)| {
-                    if limit.is_some_and(|limit| self.size + block.as_ref().len() as u64 > limit) {
-                        return Err(StoreError::TooLarge("the body is longer than the upload's length".into()));
-                    }
-                    self.write(block.as_ref())?;
-                    self.hasher = hasher;
-                    drop(block);
-                    written(self)
-                })
-            });
-            for block in body {
-                hasher.update(&block);
-                if sender.send((block, hasher.clone())).is_err() {
-                    break;
-                }
-            }
-            drop(sender);
-            writer.join().map_err(|_| StoreError::Panicked)?
-        })
+    /// For bytes that another thread has hashed. `hasher` is the state after them.
+    pub(super) fn append_hashed(&mut self, bytes: &[u8], hasher: Sha256) -> Result<()> {
+        self.write(bytes)?;
+        self.hasher = hasher;
+        Ok(())
     }
 
     pub fn sync(&self) -> Result<()> {

@@ -22,6 +22,13 @@ pub struct Database {
     reader: Mutex<Option<Connection>>,
 }
 
+/// What a transaction must survive.
+pub enum Durability {
+    PowerCut,
+    /// Of the process. Only for rows that nobody has been told of.
+    Crash,
+}
+
 /// A write transaction. Its renames are undone unless it commits.
 pub struct Tx<'a> {
     db: &'a Connection,
@@ -73,8 +80,17 @@ impl Database {
 
     /// Runs `work` alone among all processes. When it returns `Ok`, its rows are durable.
     pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        self.write_as(Durability::PowerCut, work)
+    }
+
+    pub fn write_as<T>(&self, durability: Durability, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let mut guard = self.writer.lock();
         let (db, journal) = guard.as_mut().ok_or(StoreError::Closed)?;
+        // In WAL mode only FULL syncs each commit. NORMAL may lose the last ones, whole.
+        db.execute_batch(match durability {
+            Durability::PowerCut => "PRAGMA synchronous = FULL",
+            Durability::Crash => "PRAGMA synchronous = NORMAL",
+        })?;
         let _lock = journal.lock()?;
         journal.settle(db)?;
         let result = db.transaction_with_behavior(TransactionBehavior::Immediate).map_err(StoreError::from);
@@ -142,7 +158,7 @@ fn connect(path: &Path) -> Result<Connection> {
     let db = Connection::open(path)?;
     db.busy_timeout(Duration::from_secs(30))?;
     db.set_prepared_statement_cache_capacity(96);
-    // In WAL mode only FULL syncs each commit, and on macOS only fullfsync reaches the medium.
+    // On macOS only fullfsync reaches the medium.
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
          PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;",

@@ -22,7 +22,7 @@ impl Store {
         space::reserve(&self.dir, &staged, length.unwrap_or(0))?;
         let store = Arc::clone(self);
         Intake::start(0, move |mut body| {
-            staged.pour(&mut body, length, |_| Ok(()))?;
+            staged.pour(&mut body, length, |_, _| Ok(()))?;
             body.require_whole()?;
             staged.trim()?;
             store.commit(vec![staged.seal(name)], &to, None)

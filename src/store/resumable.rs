@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use rusqlite::params;
+use sha2::Sha256;
 use sha2::digest::common::hazmat::SerializableState;
 
-use super::database::Query;
+use super::database::{Durability, Query};
 use super::{Destination, Store, Upload, space};
 use crate::error::{Doing, Result, StoreError};
 use crate::intake::{Body, Intake, Staged, new_id};
-
-/// How much of one long request a crash can cost.
-const CHECKPOINT_MS: i64 = 1000;
 
 impl Store {
     pub fn begin_upload(
@@ -73,14 +71,9 @@ impl Store {
     }
 
     fn continue_upload(&self, upload: Upload, mut staged: Staged, mut body: Body) -> Result<Upload> {
-        let mut due = self.now() + CHECKPOINT_MS;
-        staged.pour(&mut body, upload.length, |staged| {
+        staged.pour(&mut body, upload.length, |size, hasher| {
             // A client takes an offset equal to the length as "saved", so only the commit may record that.
-            if self.now() >= due && Some(staged.size) != upload.length {
-                self.checkpoint(&upload, staged)?;
-                due = self.now() + CHECKPOINT_MS;
-            }
-            Ok(())
+            if Some(size) == upload.length { Ok(()) } else { self.checkpoint(&upload, size, hasher, Durability::Crash) }
         })?;
         if Some(staged.size) == upload.length {
             staged.trim()?;
@@ -88,16 +81,17 @@ impl Store {
             let to = upload.parent.map_or(Destination::Session(upload.session), Destination::Folder);
             self.commit(vec![staged.seal(upload.name)], &to, Some(&upload.id))?;
         } else {
-            self.checkpoint(&upload, &staged)?;
+            staged.sync()?;
+            self.checkpoint(&upload, staged.size, &staged.hasher, Durability::PowerCut)?;
         }
         self.upload(&upload.id)
     }
 
-    fn checkpoint(&self, upload: &Upload, staged: &Staged) -> Result<()> {
-        staged.sync()?;
-        self.db.write(|tx| {
+    /// Records a prefix that is already synced.
+    fn checkpoint(&self, upload: &Upload, size: u64, hasher: &Sha256, durability: Durability) -> Result<()> {
+        self.db.write_as(durability, |tx| {
             let sql = "UPDATE uploads SET received = ?, hash_state = ?, length = ? WHERE id = ?";
-            tx.run(sql, params![staged.size, staged.hasher.serialize().as_slice(), upload.length, upload.id])?;
+            tx.run(sql, params![size, hasher.serialize().as_slice(), upload.length, upload.id])?;
             let touch = "UPDATE uploads SET touched_at = ? WHERE id IN (?, ?)";
             match tx.run(touch, params![self.now(), upload.id, upload.parent])? {
                 0 => Err(StoreError::NotFound("upload")),

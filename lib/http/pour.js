@@ -1,0 +1,79 @@
+/** Moves a request's body into the store. */
+
+import { performance } from 'node:perf_hooks'
+import { setTimeout as sleep } from 'node:timers/promises'
+
+/** @import { IncomingMessage } from 'node:http' */
+
+const GATHER_EVERY = 8
+const GATHER_MS = 2
+
+/**
+ * Streams the body into an intake and ends that. The request pauses while the disk is behind.
+ * @template T
+ * @param {IncomingMessage} request
+ * @param {import('../types.js').Intake<T>} intake
+ * @returns {Promise<T>}
+ */
+export async function pour(request, intake) {
+  const { promise: over, resolve: stop } = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers())
+  /** @type {Promise<void> | undefined} Set while a chunk waits for room. */
+  let waiting
+  let intact = true
+  let chunks = 0
+  let idle = 0
+  const hasIdled = () => idle < (idle = performance.nodeTiming.idleTime)
+
+  /**
+   * Runs for every chunk, so it allocates nothing unless it has to wait.
+   * @param {Buffer} chunk
+   * @param {number} done
+   */
+  function take(chunk, done = 0) {
+    try {
+      const count = intake.write(done === 0 ? chunk : chunk.subarray(done))
+      if (count < 0) return fail()
+      if (done + count < chunk.length) return pauseUntil(intake.room(), () => take(chunk, done + count))
+      // Waking for each small read costs more than the bytes do. When the sender is the slower side, let them gather.
+      if (++chunks % GATHER_EVERY === 0 && hasIdled()) pauseUntil(sleep(GATHER_MS))
+      if (request.listenerCount('data') === 1) free(chunk)
+    } catch {
+      // Thrown from an event listener, it would end dsh. `end` reports the upload as cut off.
+      fail()
+    }
+  }
+  /**
+   * @param {Promise<void>} ready
+   * @param {() => void} [next]
+   */
+  function pauseUntil(ready, next) {
+    request.pause()
+    waiting = ready.catch(fail).then(() => {
+      waiting = undefined
+      hasIdled()
+      if (intact) next?.()
+      if (!waiting) request.resume()
+    })
+  }
+  function fail() {
+    intact = false
+    request.off('data', take)
+    stop()
+  }
+
+  if (request.destroyed) stop()
+  request.on('data', take).once('end', stop).once('close', stop)
+  await over
+  request.off('data', take)
+  while (waiting) await waiting
+  return intake.end(intact && request.readableEnded)
+}
+
+/**
+ * Spent chunks would otherwise pile up to some 100 MiB before the garbage collector comes.
+ * Only for a buffer that holds nothing else and that nobody else reads.
+ * @param {Buffer} chunk
+ */
+function free({ buffer, length }) {
+  if (buffer instanceof ArrayBuffer && buffer.byteLength === length) buffer.transfer(0)
+}

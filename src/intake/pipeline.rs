@@ -1,0 +1,85 @@
+//! A large body passes three threads: one hashes, one writes, and one syncs what is written so far.
+
+use std::sync::mpsc;
+use std::thread::{self, ScopedJoinHandle};
+use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
+
+use super::blocks::Block;
+use super::{Body, Staged};
+use crate::error::{Doing, Result, StoreError};
+
+/// Syncing as it goes leaves the commit little to wait for. The shared blocks hold what arrives during a sync.
+const SYNC_BYTES: u64 = 12 << 20;
+/// On a slow link, time sets the pace instead.
+const SYNC_INTERVAL: Duration = Duration::from_secs(1);
+
+impl Staged {
+    /// Appends a body, up to `limit` bytes in all. `synced` hears of prefixes that are on disk, with their hash state.
+    pub fn pour(
+        &mut self,
+        body: &mut Body,
+        limit: Option<u64>,
+        mut synced: impl FnMut(u64, &Sha256) -> Result<()> + Send,
+    ) -> Result<()> {
+        let mut hasher = self.hasher.clone();
+        let (file, path) = (self.file().try_clone().doing("open", self.path())?, self.path().to_owned());
+        let (to_write, hashed) = mpsc::channel::<(Block, Sha256)>();
+        // No queue: a prefix is offered only while the syncing thread is idle.
+        let (to_sync, written) = mpsc::sync_channel::<(u64, Sha256)>(0);
+        thread::scope(|scope| {
+            let syncer = scope.spawn(move || {
+                written.into_iter().try_for_each(|(size, hasher)| {
+                    file.sync_data().doing("sync", &path)?;
+                    synced(size, &hasher)
+                })
+            });
+            let writer = scope.spawn(move || self.write_blocks(hashed, limit, to_sync));
+            yield_to_others();
+            for block in body {
+                hasher.update(&block);
+                if to_write.send((block, hasher.clone())).is_err() {
+                    break;
+                }
+            }
+            drop(to_write);
+            // The system reports a failed write-back once, so the syncer's error must not be lost.
+            join(writer).and(join(syncer))
+        })
+    }
+
+    fn write_blocks(
+        &mut self,
+        hashed: mpsc::Receiver<(Block, Sha256)>,
+        limit: Option<u64>,
+        to_sync: mpsc::SyncSender<(u64, Sha256)>,
+    ) -> Result<()> {
+        let (mut offered, mut offered_at) = (self.size, Instant::now());
+        for (block, hasher) in hashed {
+            if limit.is_some_and(|limit| self.size + block.as_ref().len() as u64 > limit) {
+                return Err(StoreError::TooLarge("the body is longer than the upload's length".into()));
+            }
+            self.append_hashed(block.as_ref(), hasher)?;
+            if self.size - offered >= SYNC_BYTES || offered_at.elapsed() >= SYNC_INTERVAL {
+                match to_sync.try_send((self.size, self.hasher.clone())) {
+                    Ok(()) => (offered, offered_at) = (self.size, Instant::now()),
+                    Err(mpsc::TrySendError::Full(_)) => {}
+                    Err(mpsc::TrySendError::Disconnected(_)) => break,
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Hashing runs in long bursts. At full priority it stalls dsh's event loop, and a sender on the same machine.
+fn yield_to_others() {
+    // Elsewhere the nice value belongs to the whole process. Failing changes only the speed.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
+}
+
+fn join(thread: ScopedJoinHandle<Result<()>>) -> Result<()> {
+    thread.join().map_err(|_| StoreError::Panicked)?
+}
