@@ -4,12 +4,16 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { eventually, scratchDir } from '../__test__/support/files.js'
 import { startHost } from '../__test__/support/host.js'
 
 const nodeArgs = ['--import', new URL('probe.js', import.meta.url).href]
 const printed = (log, label) =>
   eventually(() => new RegExp(`${label}: (\\S+)\\s`).exec(log())).then((found) => found[1])
+
+/** For some ten seconds after it starts, V8 keeps a large young heap, whose first use would count as our growth. */
+export const settle = () => sleep(15_000)
 
 /** The plugin in real dsh, with its default durability. */
 export async function startOurs(options) {

@@ -4,7 +4,8 @@ import { warn } from './errors.js'
 import { injectAttachments } from './host/injection.js'
 import { Sessions } from './host/sessions.js'
 import { Storage } from './host/storage.js'
-import { PREFIX, createHandler } from './http/router.js'
+import { PREFIX } from './http/request.js'
+import { createHandler } from './http/router.js'
 
 export const name = 'dsh-web-file-uploader'
 

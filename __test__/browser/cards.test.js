@@ -98,6 +98,8 @@ test('uploads and copies the path without a secure context, in Chinese at phone 
     undefined,
     undefined,
   ])
+  // dsh greets every visitor who is not on loopback.
+  await ui.button('继续').click()
   await ui.pick(files({ [`${'报'.repeat(60)}.pdf`]: 'long name' }))
   await ui.cards('saved').getByText('已保存').waitFor()
   await ui.button('复制路径').click()

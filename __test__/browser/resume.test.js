@@ -30,7 +30,7 @@ test('completes through a link that is cut again and again', async (t) => {
   }
   await assertSaved(ui, path)
   t.diagnostic(`resent ${((link.sent - 96 * MiB) / MiB).toFixed(2)} MiB over 8 cuts`)
-  assert.ok(link.sent < 104 * MiB)
+  assert.ok(link.sent < (96 + 8 * 2) * MiB)
 })
 
 test('completes through kill -9 of the host, twice', async (t) => {

@@ -32,11 +32,15 @@ test('Enter waits visibly, typing goes on, and the message leaves with the file'
 
 test('the Send button waits too, also while another session is on screen', async (t) => {
   const { ui, finish } = await uploading(t, 'button.bin')
+  await host.ask(ui.session, 'First')
   await ui.editor.fill('By button')
   await ui.button('Send message').click()
   await waiting(ui).waitFor()
-  await ui.page.getByText('Offline session').first().click()
-  await eventually(async () => (await ui.cards().innerText()).includes('enter.bin'))
+  await ui.page
+    .getByRole('button', { name: /^New session$/i })
+    .last()
+    .click()
+  await ui.until(undefined, 0)
   finish()
   assert.match(await host.received('By button'), /button\.bin/)
 })

@@ -31,6 +31,7 @@ export async function startLink(port, bytesPerSecond = Infinity) {
       sockets.add(socket)
       socket.on('error', () => client.isStalled || other.destroy()).on('close', () => sockets.delete(socket))
     }
+    upstream.on('close', () => client.isStalled || client.destroySoon())
     client.on('close', () => client.isStalled || upstream.destroy())
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

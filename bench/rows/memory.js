@@ -1,12 +1,13 @@
 import { rmSync, truncateSync } from 'node:fs'
 import { MiB, randomFile } from '../../__test__/support/files.js'
 import { GiB, check, curl, measure, show, speed } from '../measure.js'
-import { startOurs } from '../servers.js'
+import { settle, startOurs } from '../servers.js'
 
-export const title = 'Host memory, each in a newly started dsh'
+export const title = 'Host memory, each in a dsh of its own'
 
 async function upload(files) {
   const ours = await startOurs()
+  await settle()
   const send = async () => void (await Promise.all(files.map((file, n) => curl(ours.uploadUrl(`${n}.bin`), file))))
   const result = await measure(ours, send)
   await ours.empty()

@@ -5,7 +5,7 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { MiB, randomFile, scratchDir, sha256Of } from '../../__test__/support/files.js'
 import { GiB, check, checkLoop, curl, inTurns, load, measure, show, speed } from '../measure.js'
-import { startOurs, startPeer, stopAll } from '../servers.js'
+import { settle, startOurs, startPeer, stopAll } from '../servers.js'
 
 export const title = '1 GiB in one request, by curl'
 
@@ -13,6 +13,7 @@ export async function run() {
   const file = randomFile('large.bin', GiB)
   const digest = await sha256Of(file)
   const [ours, baseline] = [await startOurs(), await startPeer('baseline')]
+  await settle()
   const upload = (server) => async () => {
     const result = await measure(server, () => curl(server.uploadUrl('large.bin'), file))
     if (server === ours) assert.equal((await ours.host.cards(ours.session))[0].sha256, digest)

@@ -13,6 +13,7 @@ const WHOLE_FILE_MS = 30_000
 export function sendResumable(item: Item, signal: AbortSignal): Promise<Sent> {
   /** Whether the host's bytes are known to come from this very file. */
   let proven = false
+  let reached = 0
   const attempt = async (): Promise<Sent> => {
     const { file, path } = item
     const { session, into = null } = item.to()
@@ -26,6 +27,8 @@ export function sendResumable(item: Item, signal: AbortSignal): Promise<Sent> {
       // Name, size and time can all survive an edit, so only the bytes prove that it is the same file.
       const onHashed = (bytes: number) => item.report('reading', bytes)
       if (upload && (proven || upload.sha256 === (await sha256(file, upload.offset, signal, onHashed)))) {
+        if (upload.offset > reached) link.progressMark++
+        reached = upload.offset
         if (upload.finished) return upload.card ?? undefined
       } else {
         await discard(item.uploadId)

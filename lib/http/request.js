@@ -4,6 +4,7 @@ import { UploadError } from '../errors.js'
 
 /** @import { IncomingMessage } from 'node:http' */
 
+export const PREFIX = '/dsh-web-file-uploader'
 const MAX_JSON_BYTES = 16 << 20
 
 /**

@@ -2,6 +2,7 @@
 
 import { UploadError, messageOf, warn } from '../errors.js'
 import { guard } from './guard.js'
+import { PREFIX } from './request.js'
 import { routes } from './routes.js'
 import { tus } from './tus.js'
 import { Writers } from './writers.js'
@@ -20,9 +21,10 @@ import { Writers } from './writers.js'
  * }} Call
  */
 
-export const PREFIX = '/dsh-web-file-uploader'
 /** How long a refused body may keep arriving. Closing at once can reset the link before the answer is read. */
 const LINGER_MS = 5000
+/** After a cut, Chromium repeats the request by itself, and would send it all before reading that its offset is old. */
+const STALE_LINGER_MS = 50
 
 /** @type {Record<string, number>} */
 const STATUS = {
@@ -57,6 +59,7 @@ export function createHandler(ctx, services) {
   const writers = new Writers()
   return async (request, response) => {
     response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff')
+    let linger = LINGER_MS
     try {
       guard(ctx, request)
       const url = new URL(request.url ?? '', 'http://host')
@@ -67,10 +70,11 @@ export function createHandler(ctx, services) {
     } catch (error) {
       const code = error instanceof UploadError ? error.code : 'STORAGE_FAILED'
       if (code === 'STORAGE_FAILED') warn(error)
+      if (code === 'OFFSET_MISMATCH') linger = STALE_LINGER_MS
       answer(response, STATUS[code] ?? 500, { ok: false, error: { code, message: messageOf(error) } })
     }
     request.resume()
-    if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref()
+    if (!request.complete) setTimeout(() => request.complete || request.destroy(), linger).unref()
   }
 }
 

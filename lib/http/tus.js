@@ -2,7 +2,7 @@
 
 import { UploadError } from '../errors.js'
 import { pour } from './pour.js'
-import { bodyLength, byteCount } from './request.js'
+import { PREFIX, bodyLength, byteCount } from './request.js'
 
 /** @import { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http' */
 /** @import { Call } from './router.js' */
@@ -38,7 +38,7 @@ async function dispatch(call, rest) {
     throw new UploadError('UNSUPPORTED_VERSION', `the header Tus-Resumable must be ${VERSION}`)
   }
   const id = rest.slice(1)
-  if (method === 'POST' && !id) return create(call, rest === '' ? 'tus/' : '')
+  if (method === 'POST' && !id) return create(call, `${rest === '' ? '..' : '../..'}${PREFIX}/tus/`)
   const handle = method === 'HEAD' ? head : method === 'PATCH' ? patch : method === 'DELETE' ? terminate : undefined
   if (!handle) throw new UploadError('METHOD_NOT_ALLOWED', 'tus takes POST to create, then HEAD, PATCH and DELETE')
   return call.writers.takeOver(id, request, () => handle(call, id))
@@ -46,7 +46,8 @@ async function dispatch(call, rest) {
 
 /**
  * @param {Call} call
- * @param {string} base Of the new upload's URL. It is relative, so it holds behind any proxy or path prefix.
+ * @param {string} base Of the new upload's URL. It is relative, so it holds behind any proxy or path prefix. It goes up
+ * a level, since tus-js-client leaves it to the page to resolve when its own endpoint is relative.
  * @returns {Promise<Reply>}
  */
 async function create(call, base) {
