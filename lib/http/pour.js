@@ -44,14 +44,14 @@ export async function pour(request, intake) {
   }
   /**
    * @param {Promise<void>} ready
-   * @param {() => void} [next]
+   * @param {() => void} [proceed]
    */
-  function pauseUntil(ready, next) {
+  function pauseUntil(ready, proceed) {
     request.pause()
     waiting = ready.catch(fail).then(() => {
       waiting = undefined
       hasIdled()
-      if (intact) next?.()
+      if (intact) proceed?.()
       if (!waiting) request.resume()
     })
   }
