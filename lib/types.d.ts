@@ -107,9 +107,11 @@ export interface Store {
   attachments(session: string, message: string): Promise<Attachment[]>
   attachList(message: string, text: string): Promise<string>
   release(message: string): Promise<void>
+  releaseOthers(session: string, waiting: string[]): Promise<void>
   markMessaged(session: string): Promise<void>
   setArchived(sessions: readonly string[]): Promise<void>
   sweep(ttlMs: number): Promise<number>
+  isDetached(): Promise<boolean>
   close(): Promise<void>
 }
 

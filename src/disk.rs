@@ -121,6 +121,14 @@ pub fn stamp(metadata: &Metadata) -> String {
     format!("{}:{}:{changed}", metadata.len(), modified_ns(metadata))
 }
 
+/// Which file a path names. Windows does not let an open file be replaced, so there it need only exist.
+pub fn identity(path: &Path) -> Option<u64> {
+    #[cfg(unix)]
+    return fs::metadata(path).ok().map(|found| std::os::unix::fs::MetadataExt::ino(&found));
+    #[cfg(not(unix))]
+    path.exists().then_some(0)
+}
+
 pub fn stamp_of(path: &Path) -> Result<Option<String>> {
     Ok(stat(path)?.as_ref().map(stamp))
 }

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict'
 import { readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
 import { after, beforeEach, test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { echo, textOf } from '../../dev/offline-model.js'
+import { openStore } from '../../lib/native.js'
 import { startHost } from '../support/host.js'
 import { form } from '../support/http.js'
 
@@ -147,4 +150,21 @@ test('a queued message keeps its cards through kill -9', async () => {
   await host.prompt(session, 'Wake up')
   assert.equal(await host.received('Waiting'), `Waiting${quoted(card)}`)
   assert.equal(await host.received('Wake up'), 'Wake up')
+})
+
+test('a message that dsh lost lets go of its files after the next turn', async () => {
+  const card = await attach('orphaned')
+  const store = await openStore(host.uploads)
+  await store.hold(session, 'lost in a crash')
+  await store.close()
+  await host.ask(session, 'Next')
+  assert.equal((await host.call('POST', '/delete', { session, id: card.id })).removed, true)
+})
+
+test('a message gets its files even while another process keeps the database locked', async (t) => {
+  const card = await attach('locked')
+  const db = new DatabaseSync(join(host.uploads, '.dfu-store.db'), { timeout: 5000 })
+  t.after(() => db.close())
+  db.exec('BEGIN IMMEDIATE')
+  assert.equal(await host.ask(session, 'Locked'), `Locked${quoted(card)}`)
 })

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { randomBytes } from 'node:crypto'
-import { readFileSync, statSync, writeFileSync } from 'node:fs'
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
 import { MiB, eventually, sha256 } from '../support/files.js'
@@ -149,4 +149,22 @@ test('settings are saved field by field, and a bad value or file is named', asyn
   writeFileSync(join(host.home, 'dsh-web-file-uploader.json'), '{ "ttl": "7d", }')
   assert.equal((await config()).ttl, '0')
   await eventually(() => assert.match(host.dsh.log(), /no file is swept, because .* trailing comma/))
+})
+
+test("an archived session's card does not keep a file from being deleted", async () => {
+  const archived = await host.session()
+  await host.upload(archived, 'old.txt', 'both')
+  const { id } = await host.upload(session, 'new.txt', 'both')
+  await host.dsh.rpc('workspace.archiveSession', { sessionId: archived })
+  assert.equal((await host.call('POST', '/delete', { session, id })).removed, true)
+})
+
+test('carries on when the user clears the uploads folder', async () => {
+  rmSync(host.uploads, { recursive: true, maxRetries: 3 })
+  const { path } = await host.upload(session, 'fresh.txt', 'fresh')
+  await host.restart()
+  assert.deepEqual(
+    (await host.cards(session)).map((card) => card.path),
+    [path],
+  )
 })

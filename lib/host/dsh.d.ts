@@ -15,7 +15,7 @@ export interface SessionHeader {
 
 export interface SessionEvent {
   type: string
-  data: { id?: string }
+  data: Partial<Message>
 }
 
 export interface Session {
@@ -25,6 +25,7 @@ export interface Session {
 
 export interface Agent {
   session: Session
+  inbox?: { nextTurn?: readonly Message[]; nextStep?: readonly Message[] }
 }
 
 export type Decision = { kind: 'enter'; messages: readonly Message[] } | { kind: 'reject' }
@@ -50,7 +51,6 @@ interface Services {
 interface Events {
   'agent/inbox/inserted'(event: { agent: Agent; message: Message }): void
   'agent/inbox/discarded'(event: { agent: Agent; message: Message }): void
-  'agent/inbox/claimed'(event: { agent: Agent; message: Message }): void
   'agent/pre-step'(step: { agent: Agent; turn: number }, next: () => Promise<Decision>): Promise<Decision>
   'session/event'(session: Session, event: SessionEvent): void
 }

@@ -1,6 +1,6 @@
 /** Follows a person's message through dsh's inbox, so that it keeps the cards it was sent with until it is delivered. */
 
-/** @import { Agent, Context, Message } from './dsh.js' */
+/** @import { Agent, Context, Message, Session } from './dsh.js' */
 /** @import { Storage } from './storage.js' */
 /** @import { Store } from '../types.js' */
 
@@ -16,8 +16,8 @@ export class Holds {
   #storage
   /** @type {Map<string, Promise<void>>} Each session's store calls, in the order of its events. */
   #queues = new Map()
-  /** @type {Map<string, Set<string>>} Messages that a session's turn has taken and not logged yet. */
-  #claimed = new Map()
+  /** @type {WeakMap<Session, Agent>} */
+  #agents = new WeakMap()
   /** @type {Set<string>} */
   #discarded = new Set()
 
@@ -28,11 +28,12 @@ export class Holds {
   constructor(ctx, storage) {
     this.#storage = storage
     /**
-     * @param {'inserted' | 'discarded' | 'claimed'} name
+     * @param {'inserted' | 'discarded'} name
      * @param {(session: string, message: string) => void} listener
      */
     const onInbox = (name, listener) =>
       ctx.on(`agent/inbox/${name}`, ({ agent, message }) => {
+        this.#agents.set(agent.session, agent)
         if (isFromPerson(agent, message)) listener(agent.session.header.id, message.id)
       })
 
@@ -45,16 +46,14 @@ export class Holds {
       this.#discarded.add(message)
       queueMicrotask(() => this.#discarded.delete(message) && this.#release(session, message))
     })
-    onInbox('claimed', (session, message) => {
-      this.#claimed.set(session, (this.#claimed.get(session) ?? new Set()).add(message))
-    })
-    ctx.on('session/event', ({ header: { id: session } }, { type, data }) => {
-      const claimed = this.#claimed.get(session)
-      if (type === 'user/message' && data.id && claimed?.delete(data.id)) this.#release(session, data.id)
+    ctx.on('session/event', (session, { type, data }) => {
+      const { id, origin } = session.header
+      if (origin === 'subagent') return
+      if (type === 'user/message' && data.id && data.source?.kind === 'user') this.#release(id, data.id)
       if (type !== 'turn/end') return
-      // A stopped turn drops what it had taken.
-      for (const message of claimed ?? []) this.#release(session, message)
-      this.#claimed.delete(session)
+      const { nextTurn, nextStep } = this.#agents.get(session)?.inbox ?? {}
+      const waiting = nextTurn && nextStep && [...nextTurn, ...nextStep].map((message) => message.id)
+      if (waiting) this.#enqueue(id, (store) => store.releaseOthers(id, waiting))
     })
   }
 

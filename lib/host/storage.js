@@ -27,14 +27,25 @@ export class Storage {
     ctx.inject(['workspaceRegistry'], () => this.sweep())
   }
 
-  /** A failed open is tried again by the next caller, so that freeing the disk needs no restart. */
+  /**
+   * Opens the store again after a failure, or after the user has cleared the folder, so that neither needs a restart.
+   * @returns {Promise<Store>}
+   */
   async store() {
     if (this.#closed) throw new UploadError('NOT_READY', 'the plugin is unloaded')
-    this.#opening ??= openStore(this.#home('uploads')).catch((error) => {
-      this.#opening = undefined
-      throw error
-    })
-    return this.#opening
+    const opening = (this.#opening ??= this.#open())
+    const store = await opening
+    if (!(await store.isDetached())) return store
+    if (this.#opening === opening) this.#opening = this.#open(store)
+    return this.store()
+  }
+
+  /** Tells the store which sessions no longer hold their files. */
+  async syncArchived() {
+    const store = await this.store()
+    const archived = this.#ctx.get('workspaceRegistry')?.archivedSessionIds
+    if (archived && archived !== this.#archived) await store.setArchived(archived)
+    this.#archived = archived
   }
 
   /**
@@ -70,11 +81,21 @@ export class Storage {
 
   async #sweepNow() {
     this.#sweepQueued = false
-    const store = await this.store()
-    const archived = this.#ctx.get('workspaceRegistry')?.archivedSessionIds
-    if (archived && archived !== this.#archived) await store.setArchived(archived)
-    this.#archived = archived
-    await store.sweep((await this.settings()).ttlMs)
+    await this.syncArchived()
+    await (await this.store()).sweep((await this.settings()).ttlMs)
+  }
+
+  /** @param {Store} [detached] */
+  async #open(detached) {
+    try {
+      // It cannot publish its index into a folder that is gone.
+      await detached?.close().catch(() => {})
+      this.#archived = undefined
+      return await openStore(this.#home('uploads'))
+    } catch (error) {
+      this.#opening = undefined
+      throw error
+    }
   }
 
   /** @param {string} name */

@@ -57,7 +57,12 @@ const STATUS = {
  */
 export function createHandler(ctx, services) {
   const writers = new Writers()
+  /** @type {Set<IncomingMessage>} */
+  const open = new Set()
+  // After an unload, a body still arriving would be lost in the end, and would keep its upload locked until then.
+  ctx.effect(() => () => open.forEach((request) => request.complete || request.destroy()))
   return async (request, response) => {
+    open.add(request)
     response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff')
     let linger = LINGER_MS
     try {
@@ -73,6 +78,7 @@ export function createHandler(ctx, services) {
       if (code === 'OFFSET_MISMATCH') linger = STALE_LINGER_MS
       answer(response, STATUS[code] ?? 500, { ok: false, error: { code, message: messageOf(error) } })
     }
+    open.delete(request)
     request.resume()
     if (!request.complete) setTimeout(() => request.complete || request.destroy(), linger).unref()
   }

@@ -81,9 +81,10 @@ export const routes = {
     await call.store.dropMembers(required(call, 'id'), await readJsonText(call.request))
   },
 
-  'POST /folder/commit': thenSweep(async (call) =>
-    call.store.commitFolder(required(call, 'id'), await readJsonText(call.request)),
-  ),
+  'POST /folder/commit': thenSweep(async (call) => {
+    const [id, manifest] = [required(call, 'id'), await readJsonText(call.request)]
+    return call.writers.takeOver(id, call.request, () => call.store.commitFolder(id, manifest))
+  }),
 
   'GET /progress': async (call) => {
     const id = required(call, 'id')
@@ -110,9 +111,11 @@ export const routes = {
     await call.store.removeAll(await session(call))
   },
 
-  'POST /delete': thenSweep(async (call) => ({
-    removed: await call.store.delete(await session(call), required(call, 'id')),
-  })),
+  'POST /delete': thenSweep(async (call) => {
+    // On a full disk this fails, and the delete must still go ahead.
+    await call.storage.syncArchived().catch((error) => call.storage.warnOnce(error))
+    return { removed: await call.store.delete(await session(call), required(call, 'id')) }
+  }),
 
   'POST /move': async (call) => {
     await call.store.moveSession(await session(call), await call.sessions.require(call.query.get('to')))

@@ -106,6 +106,11 @@ impl Store {
     }
 
     #[napi(catch_unwind)]
+    pub async fn is_detached(&self) -> Result<String> {
+        self.call(|store| Ok(store.is_detached())).await
+    }
+
+    #[napi(catch_unwind)]
     pub async fn upload(&self, id: String) -> Result<String> {
         self.call(move |store| store.upload(&id)).await
     }
@@ -183,6 +188,11 @@ impl Store {
     #[napi(catch_unwind)]
     pub async fn release(&self, message: String) -> Result<String> {
         self.call(move |store| store.release(&message)).await
+    }
+
+    #[napi(catch_unwind)]
+    pub async fn release_others(&self, session: String, waiting: Vec<String>) -> Result<String> {
+        self.call(move |store| store.release_others(&session, &waiting)).await
     }
 
     #[napi(catch_unwind)]

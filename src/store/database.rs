@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
 use super::journal::Journal;
 use crate::disk;
@@ -14,9 +14,11 @@ use crate::error::{Doing, Result, StoreError};
 pub const FILE_NAME: &str = ".dfu-store.db";
 /// `user_version` counts how many of these have run.
 const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
+const MAX_PLAUSIBLE_VERSION: i64 = 256;
 
 pub struct Database {
     path: PathBuf,
+    identity: Option<u64>,
     writer: Mutex<Option<(Connection, Journal)>>,
     /// Reads don't wait for a commit's syncs.
     reader: Mutex<Option<Connection>>,
@@ -36,7 +38,7 @@ pub struct Tx<'a> {
 }
 
 impl Database {
-    /// Also says whether an earlier database was damaged or missing.
+    /// Also says whether the folder was a store before.
     pub fn open(dir: &Path, now: i64, copies_changed: impl Fn() + Send + 'static) -> Result<(Self, bool)> {
         let path = dir.join(FILE_NAME);
         let (journal, used_before) = Journal::open(dir)?;
@@ -54,8 +56,7 @@ impl Database {
             disk::private().create_new(true).open(&path).doing("create", &path)?;
         }
         let mut writer = connect(&path)?;
-        let is_new = version(&writer)? == 0;
-        if is_new {
+        if version(&writer)? == 0 {
             journal.clear()?;
         }
         migrate(&mut writer)?;
@@ -66,7 +67,13 @@ impl Database {
         }))?;
         drop(lock);
         let reader = Mutex::new(Some(connect(&path)?));
-        Ok((Self { path, writer: Mutex::new(Some((writer, journal))), reader }, used_before && is_new))
+        let (identity, writer) = (disk::identity(&path), Mutex::new(Some((writer, journal))));
+        Ok((Self { path, identity, writer, reader }, used_before))
+    }
+
+    /// Whether someone has removed or replaced the file, so that rows written now would be lost.
+    pub fn is_detached(&self) -> bool {
+        disk::identity(&self.path) != self.identity
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
@@ -85,7 +92,7 @@ impl Database {
 
     pub fn write_as<T>(&self, durability: Durability, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let mut guard = self.writer.lock();
-        let (db, journal) = guard.as_mut().ok_or(StoreError::Closed)?;
+        let (db, journal) = guard.as_mut().filter(|_| !self.is_detached()).ok_or(StoreError::Closed)?;
         // In WAL mode only FULL syncs each commit. NORMAL may lose the last ones, whole.
         db.execute_batch(match durability {
             Durability::PowerCut => "PRAGMA synchronous = FULL",
@@ -155,7 +162,7 @@ impl Query for Connection {
 }
 
 fn connect(path: &Path) -> Result<Connection> {
-    let db = Connection::open(path)?;
+    let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     db.busy_timeout(Duration::from_secs(30))?;
     db.set_prepared_statement_cache_capacity(96);
     // On macOS only fullfsync reaches the medium.
@@ -173,15 +180,15 @@ fn is_damaged(path: &Path) -> Result<bool> {
     let check = |db: Connection| {
         // Closing must not fold the log into a file that is about to be set aside.
         db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))
+        let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        let version: i64 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        Ok(verdict != "ok" || !(0..MAX_PLAUSIBLE_VERSION).contains(&version))
     };
-    match Connection::open(path).and_then(check) {
-        Ok(verdict) => Ok(verdict != "ok"),
-        Err(error) => match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Ok(true),
-            _ => Err(error.into()),
-        },
-    }
+    Connection::open(path).and_then(check).or_else(|error| match error.sqlite_error_code() {
+        // A bad format number in the header gives the generic code.
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) => Ok(true),
+        _ => Err(error.into()),
+    })
 }
 
 fn version(db: &Connection) -> Result<u32> {

@@ -36,6 +36,16 @@ enum Entry {
     Unknown(serde::de::IgnoredAny),
 }
 
+impl Entry {
+    fn parts(self) -> Option<(PathBuf, i64)> {
+        match self {
+            Self::Timed { path, at } => Some((path, at.and_then(|at| at.as_f64()).map_or(0, |at| at.max(0.0) as i64))),
+            Self::Bare(path) => Some((path, 0)),
+            Self::Unknown(_) => None,
+        }
+    }
+}
+
 /// Rewrites the index on its own thread, shortly after a change.
 #[derive(Default)]
 pub struct Publisher {
@@ -107,16 +117,21 @@ impl Publisher {
 impl Store {
     /// Takes in what someone else wrote, and returns the index file's stamp.
     /// After damage, cards may be lost, so every file's retention starts again.
-    pub(super) fn take_in_index(&self, database_was_lost: bool) -> Result<Option<String>> {
+    pub(super) fn take_in_index(&self, used_before: bool) -> Result<Option<String>> {
         let path = self.dir.join(FILE_NAME);
         self.db.write(|tx| {
-            let mut damaged = database_was_lost;
+            // A new database in an old store means that the earlier one was lost.
+            let mut damaged = tx.run("UPDATE state SET is_new = 0 WHERE is_new", [])? > 0 && used_before;
             let stamp = disk::stamp_of(&path)?;
             if stamp.is_some() && !tx.any("SELECT 1 FROM state WHERE index_stamp = ?", [&stamp])? {
                 let bytes = fs::read(&path).doing("read", &path)?;
                 let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
                 if let Ok(entries) = serde_json::from_slice::<HashMap<String, Entry>>(json) {
-                    entries.into_iter().try_for_each(|(sha256, entry)| self.take_in(tx, &sha256, entry))?;
+                    let mut entries: Vec<_> =
+                        entries.into_iter().filter_map(|(sha256, entry)| Some((entry.parts()?, sha256))).collect();
+                    // Of two entries for one path, the newer is the one that can still be true.
+                    entries.sort_by_key(|((_, at), _)| std::cmp::Reverse(*at));
+                    entries.into_iter().try_for_each(|((path, at), sha256)| self.take_in(tx, &sha256, &path, at))?;
                     tx.run("UPDATE state SET index_stamp = ?", [&stamp])?;
                 } else {
                     disk::set_aside(&path, self.now())?;
@@ -130,12 +145,7 @@ impl Store {
         })
     }
 
-    fn take_in(&self, tx: &Tx, sha256: &str, entry: Entry) -> Result<()> {
-        let (path, at) = match entry {
-            Entry::Timed { path, at } => (path, at.and_then(|at| at.as_f64()).map_or(0, |at| at.max(0.0) as i64)),
-            Entry::Bare(path) => (path, 0),
-            Entry::Unknown(_) => return Ok(()),
-        };
+    fn take_in(&self, tx: &Tx, sha256: &str, path: &Path, at: i64) -> Result<()> {
         // Only the name counts. That follows a home that was moved, and never reaches outside this folder.
         let name = path.file_name().and_then(|name| name.to_str()).filter(|name| !names::is_reserved(name));
         let Some(name) = name else { return Ok(()) };
@@ -149,7 +159,10 @@ impl Store {
             && !tx.any("SELECT 1 FROM copies WHERE name_key = ? AND name = ?", [&key, name])?
         {
             let sql = "INSERT INTO copies (name, name_key, sha256, size, used_at) VALUES (?, ?, ?, ?, ?)";
-            tx.run(sql, params![name, key, sha256, file.len(), at])?;
+            // An entry for another folder does not prove that this file is ours to sweep.
+            let is_here =
+                path.parent() == Some(&self.dir) || disk::identity(path) == disk::identity(&self.dir.join(name));
+            tx.run(sql, params![name, key, sha256, file.len(), if is_here { at } else { 0 }])?;
         }
         // The writer may have given the path to a model.
         naming::promise(tx, name, &sha256)

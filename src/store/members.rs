@@ -1,6 +1,6 @@
 //! Placing files in the staged tree of a folder upload.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, params};
@@ -27,6 +27,8 @@ pub struct Member {
 pub struct StagedTree {
     root: PathBuf,
     touched: BTreeSet<PathBuf>,
+    /// The last number given to each name, so that a run of equal names is not searched from the start each time.
+    numbers: HashMap<String, u64>,
 }
 
 impl Store {
@@ -88,7 +90,7 @@ impl Store {
 
 impl StagedTree {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), touched: BTreeSet::from([root.to_owned()]) }
+        Self { root: root.to_owned(), touched: BTreeSet::from([root.to_owned()]), numbers: HashMap::new() }
     }
 
     /// Creates the folders of a given path, and returns their stored path with a closing `/`.
@@ -122,16 +124,16 @@ impl StagedTree {
     fn place(&mut self, tx: &Tx, folder: &str, file: &Sealed) -> Result<String> {
         let (dirs, name) = file.name.rsplit_once('/').unwrap_or(("", &file.name));
         let (dirs, portable) = (self.make_dirs(dirs)?, Portable::file(name));
-        let mut number = 0;
+        let number = self.numbers.entry(format!("{dirs}{}", portable.numbered(0))).or_default();
         loop {
-            let stored = format!("{dirs}{}", portable.numbered(number));
+            let stored = format!("{dirs}{}", portable.numbered(*number));
             let path = self.root.join(&stored);
             if tx.publish(file.temp.path(), &path)? {
                 return Ok(stored);
             }
             let is_member = "SELECT 1 FROM members WHERE tree = ? AND stored_key = ?";
             if path.is_dir() || tx.any(is_member, [folder, &names::key(&stored)])? {
-                number += 1;
+                *number += 1;
             } else {
                 // A power cut left it without a row.
                 disk::remove(&path)?;

@@ -65,11 +65,14 @@ impl Store {
 
     /// The message was delivered or dropped. Either counts as a use of its files.
     pub fn release(&self, message: &str) -> Result<()> {
+        self.db.write(|tx| release(tx, message, self.now()))
+    }
+
+    /// Releases every message of the session but those still `waiting`. A stop or a crash drops messages unannounced.
+    pub fn release_others(&self, session: &str, waiting: &[String]) -> Result<()> {
         self.db.write(|tx| {
-            for copy in tx.all("SELECT copy FROM holds WHERE message = ?", [message], |row| row.get(0))? {
-                Copy::touch(tx, copy, self.now())?;
-            }
-            tx.run("DELETE FROM messages WHERE id = ?", [message]).map(drop)
+            let held: Vec<String> = tx.all("SELECT id FROM messages WHERE session = ?", [session], |row| row.get(0))?;
+            held.iter().filter(|id| !waiting.contains(id)).try_for_each(|id| release(tx, id, self.now()))
         })
     }
 
@@ -87,6 +90,13 @@ fn hold(tx: &Tx, session: &str, message: &str) -> Result<()> {
         )?;
     }
     mark_messaged(tx, session)
+}
+
+fn release(tx: &Tx, message: &str, now: i64) -> Result<()> {
+    for copy in tx.all("SELECT copy FROM holds WHERE message = ?", [message], |row| row.get(0))? {
+        Copy::touch(tx, copy, now)?;
+    }
+    tx.run("DELETE FROM messages WHERE id = ?", [message]).map(drop)
 }
 
 fn mark_messaged(tx: &Tx, session: &str) -> Result<()> {

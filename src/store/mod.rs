@@ -57,10 +57,10 @@ impl Store {
 
         let publisher = Arc::<Publisher>::default();
         let listener = Arc::clone(&publisher);
-        let (db, was_lost) = Database::open(&dir, clock(), move || listener.changed())?;
+        let (db, used_before) = Database::open(&dir, clock(), move || listener.changed())?;
         let (can_clone, next_leftover_scan) = (AtomicBool::new(true), AtomicI64::new(0));
         let store = Arc::new(Self { dir, clock, db, publisher, can_clone, next_leftover_scan });
-        store.take_in_index(was_lost)?;
+        store.take_in_index(used_before)?;
         Publisher::start(&store)?;
         Ok(store)
     }
@@ -70,6 +70,11 @@ impl Store {
         let published = self.publisher.stop(self);
         self.db.close();
         published
+    }
+
+    /// Whether the folder was removed or replaced under the store. It then takes no changes, and must be opened again.
+    pub fn is_detached(&self) -> bool {
+        self.db.is_detached()
     }
 
     fn now(&self) -> i64 {

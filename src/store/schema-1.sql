@@ -4,9 +4,11 @@ CREATE TABLE state (
   -- The last journal whose renames were committed.
   journal INTEGER NOT NULL,
   -- The published index as this store last wrote or read it.
-  index_stamp TEXT
+  index_stamp TEXT,
+  -- Set until a new database has taken in the index.
+  is_new INTEGER NOT NULL
 ) STRICT;
-INSERT INTO state VALUES (0, NULL);
+INSERT INTO state VALUES (0, NULL, 1);
 
 -- One stored file or folder.
 CREATE TABLE copies (

@@ -11,6 +11,12 @@ fn published(home: &mut Home) -> Value {
     serde_json::from_slice(&fs::read(home.dir.join(".dfu-index.json")).unwrap()).unwrap()
 }
 
+fn overwrite(path: &Path, at: usize) {
+    let mut bytes = fs::read(path).unwrap();
+    bytes[at] = 0x55;
+    fs::write(path, bytes).unwrap();
+}
+
 fn set_aside(home: &Home) -> Vec<Vec<u8>> {
     let names =
         list(&home.dir).into_iter().filter(|name| name.contains(".db.damaged-") || name.contains(".json.damaged-"));
@@ -62,7 +68,10 @@ fn touches_nothing_outside_its_folder_and_follows_a_moved_home() {
         fs::write(dir.join("../outside.txt"), "outside").unwrap();
         fs::write(dir.join("moved.txt"), "moved").unwrap();
         let outside = json!({ "path": dir.join("../outside.txt"), "at": 5 });
-        write_index(dir, &json!({ sha256("outside"): outside, sha256("moved"): "/old/home/moved.txt", "odd": 5 }));
+        write_index(
+            dir,
+            &json!({ sha256("outside"): outside, sha256("moved"): { "path": "/old/home/moved.txt", "at": 5 }, "odd": 5 }),
+        );
     });
     home.store.sweep(1).unwrap();
     assert!(home.dir.join("../outside.txt").exists());
@@ -82,7 +91,9 @@ fn sets_a_damaged_index_aside() {
 
 #[test]
 fn survives_a_damaged_or_lost_database_and_starts_retention_again() {
-    let damages: [fn(&Path); 3] = [
+    let damages: [fn(&Path); 5] = [
+        |db| overwrite(db, 47),
+        |db| overwrite(db, 60),
         |db| fs::write(db, noise(8192)).unwrap(),
         |db| fs::write(db, [&fs::read(db).unwrap()[..8192], &noise(100_000)].concat()).unwrap(),
         |db| fs::remove_file(db).unwrap(),
@@ -129,4 +140,30 @@ fn opens_format_1() {
     assert_eq!(folders::add_folder(&home, "src", &[("b.txt", "b")]).dedup, Some(true));
     let finished = feed(home.store.resume("partial", 6, None, None).unwrap(), b"world", true).unwrap();
     assert_eq!(finished.card.unwrap().sha256, sha256("hello world"));
+}
+
+#[test]
+fn starts_retention_again_even_if_the_first_open_after_a_loss_fails() {
+    let mut home = Home::new();
+    home.add("s", "a.txt", "a");
+    home.wait(9 * DAY);
+    let now = Arc::clone(&home.now);
+    home.reopen(|dir| {
+        let (index, away) = (dir.join(".dfu-index.json"), dir.join("../away"));
+        fs::remove_file(dir.join(".dfu-store.db")).unwrap();
+        fs::rename(&index, &away).and_then(|()| fs::create_dir(&index)).unwrap();
+        assert_eq!(code(open(dir, &now)), "STORAGE_FAILED");
+        fs::remove_dir(&index).and_then(|()| fs::rename(away, &index)).unwrap();
+    });
+    assert_eq!(home.store.sweep(7 * DAY).unwrap(), 0);
+}
+
+#[test]
+fn believes_the_newest_of_several_entries_for_one_path() {
+    let home = Home::with(|dir| {
+        fs::write(dir.join("a.txt"), "9").unwrap();
+        let entries = (1..=9).map(|at| (sha256(at.to_string()), json!({ "path": dir.join("a.txt"), "at": at })));
+        write_index(dir, &Value::from_iter(entries));
+    });
+    assert_eq!(home.add("s", "b.txt", "9").dedup, Some(true));
 }
