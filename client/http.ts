@@ -1,6 +1,5 @@
 /** Requests to the host half, from the page and from the Worker. */
 
-import type { Card } from '../lib/types.js'
 import type { Problem } from './protocol.js'
 
 export type Query = Record<string, string | number | undefined>
@@ -41,11 +40,17 @@ export function readAnswer<T>(status: number, text: string): T {
   throw new Failure(status === 413 ? 'PROXY_LIMIT' : 'HTTP', `HTTP ${status}`, status)
 }
 
-/** The route that undoes a cancelled upload's card. A copy that was stored before is not the upload's to delete. */
-export const takeBackRequest = ({ id, session, dedup }: Card): [string, Query] => [
-  dedup ? 'remove' : 'delete',
-  { session, id },
-]
+const PASSING_CODES = new Set(['NETWORK', 'NOT_READY', 'BODY_CUT_OFF', 'OFFSET_MISMATCH', 'UPLOAD_BUSY'])
+const PASSING_STATUSES = new Set([408, 429, 502, 503, 504])
+
+/** Whether the link or the host is merely away, so that the same request will work later. */
+export const isPassing = (error: unknown) =>
+  error instanceof Failure && (PASSING_CODES.has(error.code) || PASSING_STATUSES.has(error.foreignStatus ?? 0))
+
+export function ignoreNotFound(error: unknown): undefined {
+  if (!(error instanceof Failure && error.code === 'NOT_FOUND')) throw error
+  return undefined
+}
 
 export interface Send {
   body?: XMLHttpRequestBodyInit

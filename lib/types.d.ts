@@ -87,12 +87,12 @@ export interface Intake<T> {
 export interface Store {
   receive(to: Destination, name: string, length?: number): Promise<Intake<Card[]>>
   receiveBatch(to: Destination, batch: Batch): Promise<Intake<Card[]>>
-  beginUpload(to: Destination, name: string, length?: number, metadata?: string): Promise<Upload>
+  beginUpload(to: Destination, name: string, length?: number, metadata?: string, id?: string): Promise<Upload>
   resume(id: string, offset: number, length?: number, count?: number): Promise<Intake<Upload>>
   upload(id: string): Promise<Upload>
   uploads(session: string): Promise<Upload[]>
   abortUpload(id: string): Promise<void>
-  beginFolder(session: string, name: string, size: number): Promise<Upload>
+  beginFolder(session: string, name: string, size: number, id?: string): Promise<Upload>
   members(id: string): Promise<Member[]>
   dropMembers(id: string, pathsJson: string): Promise<void>
   commitFolder(id: string, manifestJson: string): Promise<Card>
@@ -102,6 +102,7 @@ export interface Store {
   remove(session: string, id: string): Promise<void>
   removeAll(session: string): Promise<void>
   delete(session: string, id: string): Promise<boolean>
+  takeBack(session: string, id: string): Promise<void>
   moveSession(from: string, to: string): Promise<void>
   hold(session: string, message: string): Promise<void>
   attachments(session: string, message: string): Promise<Attachment[]>

@@ -16,7 +16,7 @@ pub enum StoreError {
     #[error("the multipart body is not valid: {0}")]
     InvalidBatch(String),
     #[error("{0}")]
-    InvalidLength(&'static str),
+    InvalidRequest(&'static str),
     #[error("{0}")]
     TooLarge(String),
     #[error("there is no such {0}")]
@@ -48,7 +48,7 @@ impl StoreError {
         match self {
             Self::InvalidName(_) => "INVALID_NAME",
             Self::InvalidSetting(_) => "INVALID_SETTING",
-            Self::InvalidBatch(_) | Self::InvalidLength(_) => "INVALID_REQUEST",
+            Self::InvalidBatch(_) | Self::InvalidRequest(_) => "INVALID_REQUEST",
             Self::TooLarge(_) => "TOO_LARGE",
             Self::NotFound(_) => "NOT_FOUND",
             Self::CutOff => "BODY_CUT_OFF",

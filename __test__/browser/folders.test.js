@@ -27,11 +27,12 @@ const SKIPPED = {
   'src/.DS_Store': 'x',
   'config/.env.local': 'TOKEN=1',
   'tls/server.key': '-----BEGIN PRIVATE KEY-----',
-  'tls/id_ed25519': 'secret',
+  'tls/id_ed25519.work': 'secret',
+  'tls/deploy': '-----BEGIN OPENSSH PRIVATE KEY-----',
 }
 const KEPT = {
   '.env.example': 'TOKEN=',
-  '.gitignore': '',
+  Makefile: 'all:',
   'tls/cert.pem': '-----BEGIN CERTIFICATE-----',
   'src/说明 1%.md': '你好',
 }
@@ -40,7 +41,8 @@ const LEFT_OUT = [
   '/config: .env.local',
   ': node_modules',
   '/src: .DS_Store',
-  '/tls: id_ed25519',
+  '/tls: deploy',
+  '/tls: id_ed25519.work',
   '/tls: server.key',
 ]
 
@@ -62,7 +64,7 @@ test('a 5,000-file source tree arrives identical, as one card and one prompt lin
   assert.deepEqual(await differences(ui, source), LEFT_OUT)
   assert.match(
     await ui.cards().innerText(),
-    /5000 files[^]*Left out: \.git\/, config\/\.env\.local, node_modules\/.* and 1 more/,
+    /5000 files[^]*Left out: \.git\/, config\/\.env\.local, node_modules\/.* and 2 more/,
   )
   await ui.send('Review')
   const lines = (await host.received('Review')).split('\n').filter((line) => line.startsWith('- '))

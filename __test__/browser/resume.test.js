@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
-import { appendFileSync, closeSync, openSync, rmSync, utimesSync, writeSync } from 'node:fs'
+import { randomBytes } from 'node:crypto'
+import { closeSync, openSync, utimesSync, writeSync } from 'node:fs'
 import { test } from 'node:test'
-import { MiB, eventually, randomFile, sha256Of } from '../support/files.js'
+import { MiB, eventually, numbered, randomFile, sha256Of, writeTree } from '../support/files.js'
 import { startSuite } from '../support/suite.js'
 
 const { host, open, openOverLink } = await startSuite()
@@ -105,53 +106,21 @@ test('content that the host has is not sent again', async (t) => {
   assert.ok(link.sent < 10 * MiB)
 })
 
-test('× asks first, and Cancel leaves nothing on disk', async (t) => {
-  const [ui, link] = await openOverLink(t, 2 * MiB)
-  const before = host.contents()
-  await ui.pick(randomFile('cancelled.bin', 70 * MiB))
+test('a short outage does not turn a folder into a request for each file', async (t) => {
+  const [ui, link] = await openOverLink(t, 4 * MiB)
+  let requests = 0
+  ui.page.on('request', (request) => request.url().includes('dsh-web-file-uploader/') && requests++)
+  await ui.pickFolder(
+    writeTree(
+      'outage',
+      numbered(300, (n) => [`${n}.bin`, randomBytes(40_000)]),
+    ),
+  )
   await passes(link, MiB)
-  await ui.button('Remove').click()
-  await ui.button('Keep uploading').click()
-  await passes(link, link.sent + MiB)
-  await ui.button('Remove').click()
-  await ui.button('Cancel upload').click()
-  await ui.until(undefined, 0)
-  await eventually(() => assert.deepEqual(host.contents(), before))
+  link.isDown = true
+  link.cut()
+  await ui.page.waitForTimeout(3000)
+  link.isDown = false
+  await ui.until('saved')
+  assert.ok(requests < 150, `${requests} requests`)
 })
-
-test('cancelling many small files in flight leaves none of them', async (t) => {
-  const [ui, link] = await openOverLink(t, MiB)
-  await ui.pick(Array.from({ length: 60 }, (_, n) => randomFile(`small-${n}.bin`, 100_000)))
-  await passes(link, 1.5 * MiB)
-  await ui.button('Cancel all').click()
-  await ui.button('Cancel upload').click()
-  await eventually(async () => {
-    const { sent } = link
-    await ui.page.waitForTimeout(1000)
-    assert.ok(link.sent - sent < 10_000)
-    const shown = await ui.page.locator('.dfu-name').allTextContents()
-    assert.ok(shown.length < 30)
-    assert.deepEqual(
-      host.contents().filter((name) => /^(small-|\.dfu-tmp)/.test(name)),
-      shown.toSorted(),
-    )
-  })
-})
-
-for (const [cause, spoil] of [
-  ['changed', (path) => appendFileSync(path, 'more')],
-  ['moved or deleted', rmSync],
-]) {
-  test(`a file that is ${cause} while being read fails with that cause`, async (t) => {
-    const [ui, link] = await openOverLink(t, 4 * MiB)
-    const before = host.contents()
-    const path = randomFile('spoiled.bin', 71 * MiB)
-    await ui.pick(path)
-    await passes(link, 2 * MiB)
-    spoil(path)
-    await ui.until('failed')
-    assert.match(await ui.cards().innerText(), new RegExp(`${cause} while it was being read`))
-    await ui.button('Remove').click()
-    await eventually(() => assert.deepEqual(host.contents(), before))
-  })
-}

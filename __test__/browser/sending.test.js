@@ -69,3 +69,13 @@ test('cards and transfers follow the draft to another workspace', async (t) => {
   assert.match(await host.received('Moved'), /saved\.txt"\n.*moving\.bin/)
   assert.deepEqual([await host.cards(ui.session), await host.events(ui.session, 'user/message')], [[], []])
 })
+
+test('a card that failed earlier stops the first Send, and not the second', async (t) => {
+  const { ui, path } = await uploading(t, 'failed.bin')
+  rmSync(path)
+  await ui.until('failed')
+  await ui.send('Without it')
+  await ui.page.getByText('Your message was not sent').waitFor()
+  await ui.editor.press('Enter')
+  assert.equal(await host.received('Without it'), 'Without it')
+})

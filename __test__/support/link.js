@@ -1,4 +1,5 @@
-/** A loopback TCP relay that plays a poor link: it can be slowed, cut and stalled, and it counts what goes up. */
+/** A loopback TCP relay that plays a poor link: it can be slowed, cut and stalled, and it counts what goes up.
+ * Requests that match `loseAnswerTo` reach the host, but their answers are lost. */
 
 import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
@@ -23,7 +24,11 @@ export async function startLink(port, bytesPerSecond = Infinity) {
         else setTimeout(done, wait, null, chunk)
       },
     })
-    client.pipe(shaper).pipe(upstream).pipe(client)
+    const answers = new Transform({
+      transform: (chunk, _, done) => (client.losesAnswer ? done() : done(null, chunk)),
+    })
+    client.on('data', (chunk) => (client.losesAnswer ||= link.loseAnswerTo?.test(chunk.toString('latin1', 0, 200))))
+    client.pipe(shaper).pipe(upstream).pipe(answers).pipe(client)
     for (const [socket, other] of [
       [client, upstream],
       [upstream, client],
@@ -31,7 +36,7 @@ export async function startLink(port, bytesPerSecond = Infinity) {
       sockets.add(socket)
       socket.on('error', () => client.isStalled || other.destroy()).on('close', () => sockets.delete(socket))
     }
-    upstream.on('close', () => client.isStalled || client.destroySoon())
+    upstream.on('close', () => client.isStalled || setImmediate(() => client.destroySoon()))
     client.on('close', () => client.isStalled || upstream.destroy())
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

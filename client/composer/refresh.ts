@@ -9,7 +9,7 @@ const INTERVAL_MS = 5000
 const MS_PER_CARD = 20
 
 export function useRefresh() {
-  const { cards, transfers, tray } = usePlugin()
+  const { cards, tray } = usePlugin()
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout>
     let told = false
@@ -22,7 +22,7 @@ export function useRefresh() {
     function refresh() {
       clearTimeout(timer)
       timer = setTimeout(refresh, INTERVAL_MS + tray.rows.size * MS_PER_CARD)
-      if (!document.hidden && !transfers.isRunningIn(tray)) cards.refresh(tray).catch(failed)
+      if (!document.hidden && !tray.isBusy) cards.refresh(tray).catch(failed)
     }
     refresh()
     window.addEventListener('focus', refresh)
@@ -32,5 +32,5 @@ export function useRefresh() {
       window.removeEventListener('focus', refresh)
       document.removeEventListener('visibilitychange', refresh)
     }
-  }, [cards, transfers, tray])
+  }, [cards, tray])
 }

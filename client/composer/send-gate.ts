@@ -14,6 +14,7 @@ const textOf = (editor: Element) => (editor instanceof HTMLTextAreaElement ? edi
 export function useSendGate(actions: SlotProps['inputActions']) {
   const { ctx, tray } = usePlugin()
   useEffect(() => {
+    let isReleasing = false
     function send(key?: KeyboardEventInit) {
       const isShown = view.session === tray.session
       if (isShown && view.composing) {
@@ -21,14 +22,18 @@ export function useSendGate(actions: SlotProps['inputActions']) {
         return window.addEventListener('compositionend', retry, { once: true })
       }
       const editor = isShown && !hasMenu() && document.querySelector(EDITOR)
+      isReleasing = true
       // Pressing the same key again keeps dsh's choice between queueing and steering.
       if (editor && key) editor.dispatchEvent(new KeyboardEvent('keydown', { ...key, bubbles: true, cancelable: true }))
       else actions.submit()
+      isReleasing = false
     }
     function hold(event: Event, key?: KeyboardEventInit) {
       swallow(event)
       tray.sendWhenSaved(() => send(key))
     }
+
+    const holds = () => !isReleasing && (tray.isBusy || tray.hasUntoldFailure)
 
     view.session = tray.session
     const stop = capture({
@@ -37,14 +42,14 @@ export function useSendGate(actions: SlotProps['inputActions']) {
       keydown(event) {
         const { key, ctrlKey, metaKey, shiftKey, isComposing, keyCode } = event
         // Safari ends a composition before its Enter, and marks that Enter with key code 229.
-        if (key !== 'Enter' || shiftKey || isComposing || keyCode === 229 || !tray.isBusy) return
+        if (key !== 'Enter' || shiftKey || isComposing || keyCode === 229 || !holds()) return
         const editor = within(event, EDITOR)
         if (!editor || hasMenu()) return
         if (textOf(editor).trim() || document.querySelector(`${COMPOSER} img`)) hold(event, { key, ctrlKey, metaKey })
       },
       click(event) {
         const label = within(event, `${COMPOSER} button`)?.getAttribute('aria-label')
-        if (tray.isBusy && label === ctx.locale.bind('conversation')('input.send')) hold(event)
+        if (label === ctx.locale.bind('conversation')('input.send') && holds()) hold(event)
       },
     })
     return () => {

@@ -51,7 +51,7 @@ export const en = {
   showMore: 'Show more ({n})',
   sendWaits: 'Your message will be sent when the files are saved.',
   dontSend: "Don't send",
-  sendStopped: 'Your message was not sent, because an upload did not finish.',
+  sendStopped: 'Your message was not sent, because an upload did not finish. Send it again to go without that file.',
   kept: '“{name}” was removed here. Its file stays, because another card or a queued message uses it.',
   dismiss: 'Dismiss',
 

@@ -53,7 +53,7 @@ export const zh: Record<Key, string> = {
   showMore: '显示更多（{n}）',
   sendWaits: '文件保存后将自动发送消息。',
   dontSend: '暂不发送',
-  sendStopped: '有文件未上传完成，消息没有发送。',
+  sendStopped: '有文件未上传完成，消息没有发送。再次发送将不包含该文件。',
   kept: '已在此处移除“{name}”。其他附件或排队中的消息仍在使用该文件，因此未删除。',
   dismiss: '关闭',
 

@@ -3,7 +3,7 @@
 import { Failure } from '../http.js'
 import type { FolderFile } from '../protocol.js'
 import { slices } from '../slices.js'
-import { isLeftOut, isPrivateKey, mayBeKey } from './left-out.js'
+import { isLeftOut, isPrivateKey } from './left-out.js'
 
 export interface Listing {
   files: FolderFile[]
@@ -25,11 +25,13 @@ export function pickedFolder(picked: File[]): FolderSource {
       const listing: Listing = { files: [], emptyFolders: [], leftOut: [] }
       const leftOut = new Set<string>()
       const parents = new Set<string>()
-      for await (const slice of slices(picked, 2000)) {
-        for (const file of slice) {
-          const parts = file.webkitRelativePath.split('/').slice(1)
-          let at = everything ? -1 : parts.findIndex(isLeftOut)
-          if (at < 0 && !everything && mayBeKey(file.name) && (await isPrivateKey(file))) at = parts.length - 1
+      const judge = async (file: File) => {
+        const parts = file.webkitRelativePath.split('/').slice(1)
+        const at = everything ? -1 : parts.findIndex(isLeftOut)
+        return { file, parts, at: at < 0 && !everything && (await isPrivateKey(file)) ? parts.length - 1 : at }
+      }
+      for await (const slice of slices(picked, 100)) {
+        for (const { file, parts, at } of await Promise.all(slice.map(judge))) {
           if (at < 0) listing.files.push({ path: parts.join('/'), file })
           else leftOut.add(parts.slice(0, at + 1).join('/') + (at < parts.length - 1 ? '/' : ''))
           if (at > 0) parents.add(parts.slice(0, at).join('/'))
@@ -67,7 +69,7 @@ export function droppedFolder(root: FileSystemDirectoryEntry): FolderSource {
       async function add(entry: FileSystemFileEntry, path: string) {
         const file = await new Promise<File | undefined>((resolve) => entry.file(resolve, () => resolve(undefined)))
         // A broken link has no file to send, and the card lists it.
-        if (!file || (!everything && mayBeKey(file.name) && (await isPrivateKey(file)))) listing.leftOut.push(path)
+        if (!file || (!everything && (await isPrivateKey(file)))) listing.leftOut.push(path)
         else listing.files.push({ path, file })
       }
 

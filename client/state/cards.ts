@@ -1,11 +1,12 @@
 /** The cards that the host keeps: listing, closing, deleting and moving them. A card changes only once the host agrees. */
 
 import type { Card, Settings, Upload } from '../../lib/types.js'
-import { Failure, type Query, problemOf, request, takeBackRequest, urlOf } from '../http.js'
+import { type Query, ignoreNotFound, isPassing, problemOf, request, urlOf } from '../http.js'
 import type { Row } from './rows.js'
 import { Tray } from './tray.js'
 
 const TIMEOUT_MS = 30_000
+const RETRY_MS = 1000
 
 export class Cards {
   /** Relative to the page, which may sit under a path prefix. */
@@ -53,24 +54,32 @@ export class Cards {
     })
   }
 
-  takeBack(tray: Tray, card: Card) {
-    return this.change(tray, [], () => this.call('POST', ...takeBackRequest(card)))
+  takeBack(tray: Tray, { id }: Card) {
+    return this.change(tray, [], () => this.call('POST', 'take-back', { session: tray.session, id }))
   }
 
+  /** Waits for the link: the cards are already shown in their new place. Moves reach the host in order. */
   move(from: Tray, to: Tray) {
-    const move = () => this.call('POST', 'move', { session: from.session, to: to.session })
-    return (this.moving = this.moving.then(() => this.change(to, [], move)))
+    const move = (): Promise<unknown> =>
+      this.call('POST', 'move', { session: from.session, to: to.session }).catch((error) => {
+        if (!isPassing(error)) throw error
+        return new Promise((resolve) => setTimeout(resolve, RETRY_MS)).then(move)
+      })
+    const earlier = this.moving
+    return (this.moving = this.change(to, [], () => earlier.then(move)))
   }
 
   private async change(tray: Tray, closing: number[], work: () => Promise<unknown>) {
+    tray.pending.add(work)
     try {
-      await work()
-    } catch (error) {
       // What the host no longer has is closed already.
-      const isGone = error instanceof Failure && error.code === 'NOT_FOUND'
-      if (!isGone) return tray.tell({ kind: 'problem', problem: problemOf(error) })
+      await work().catch(ignoreNotFound)
+      for (const key of closing) tray.rows.delete(key)
+    } catch (error) {
+      tray.stopSend()
+      tray.tell({ kind: 'problem', problem: problemOf(error) })
     }
-    for (const key of closing) tray.rows.delete(key)
+    tray.pending.delete(work)
     tray.publish()
   }
 

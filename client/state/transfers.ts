@@ -2,7 +2,7 @@
 
 import { problemOf } from '../http.js'
 import type { FolderSource } from '../pick/folders.js'
-import type { Problem, Progress } from '../protocol.js'
+import type { Progress } from '../protocol.js'
 import { slices } from '../slices.js'
 import type { Cards } from './cards.js'
 import { type Row, cardRow, measureSpeed, newKey } from './rows.js'
@@ -24,14 +24,15 @@ export class Transfers {
   constructor(private readonly cards: Cards) {
     const crashed = (message: string) => {
       const problem = { code: 'WORKER_FAILED', message }
-      for (const key of this.trays.keys()) this.fail(key, problem)
+      const state = (key: number) => (this.cancelled.has(key) ? 'cancelled' : 'failed')
+      this.apply([...this.trays.keys()].map((key) => ({ key, state: state(key), loaded: 0, total: 0, problem })))
       this.posted.clear()
     }
     this.worker = new WorkerHandle(cards.base, (updates) => this.apply(updates), crashed)
   }
 
   async addFiles(tray: Tray, files: File[]) {
-    this.supersede(tray, new Set(files.map((file) => file.name)), false)
+    this.supersede(tray, new Map(files.map((file) => [file.name, file])), false)
     // Rows first, so that Send waits for all of them. Even a File's size is a blocking call, so the Worker reads that.
     const picks = files.map((file) => ({ key: this.addRow(tray, { name: file.name, isFolder: false }), file }))
     tray.tell(undefined)
@@ -46,7 +47,7 @@ export class Transfers {
   /** With `replaces`, nothing is left out, and that card closes once this one is saved. */
   async addFolder(tray: Tray, source: FolderSource, replaces?: number) {
     const { name } = source
-    this.supersede(tray, new Set([name]), true)
+    this.supersede(tray, new Map([[name, undefined]]), true)
     const key = this.addRow(tray, { name, isFolder: true, source, replaces })
     tray.tell(undefined)
     try {
@@ -61,7 +62,7 @@ export class Transfers {
       this.posted.add(key)
       this.worker.post({ type: 'folder', key, session, name, emptyFolders, leftOut })
     } catch (error) {
-      this.fail(key, problemOf(error))
+      this.apply([{ key, state: 'failed', loaded: 0, total: 0, problem: problemOf(error) }])
     }
   }
 
@@ -83,28 +84,29 @@ export class Transfers {
     if (rows.some((row) => row.state !== 'failed')) tray.stopSend()
     for (const key of keys) {
       tray.rows.delete(key)
-      if (this.posted.has(key)) this.cancelled.set(key, openCards)
-      else this.trays.delete(key)
+      if (this.posted.has(key)) {
+        this.cancelled.set(key, openCards)
+        tray.pending.add(key)
+      } else this.trays.delete(key)
     }
     this.worker.post({ type: 'cancel', keys, openCards: [...openCards] })
     tray.publish()
-  }
-
-  /** Whether the host's lists may be about to change under a listing. */
-  isRunningIn(tray: Tray) {
-    return tray.isBusy || [...this.cancelled.keys()].some((key) => this.trays.get(key) === tray)
   }
 
   /** Follows a draft to another session. */
   async move(from: Tray, to: Tray) {
     if (from.rows.size === 0) return
     for (const [key, row] of from.rows) to.rows.set(key, row)
-    for (const [key, tray] of this.trays) if (tray === from) this.trays.set(key, to)
+    for (const [key, tray] of this.trays) {
+      if (tray === from) this.trays.set(key, to)
+      if (from.pending.delete(key)) to.pending.add(key)
+    }
+    if (this.posted.size > 0) this.worker.post({ type: 'move', from: from.session, to: to.session })
+    const moved = this.cards.move(from, to)
+    to.tell(from.getSnapshot().sendWaits ? { kind: 'sendStopped' } : undefined)
     from.rows.clear()
     from.sendWhenSaved(undefined)
-    to.publish()
-    if (this.posted.size > 0) this.worker.post({ type: 'move', from: from.session, to: to.session })
-    await this.cards.move(from, to)
+    await moved
   }
 
   stop() {
@@ -119,18 +121,16 @@ export class Transfers {
   }
 
   /** A new pick takes the place of a failed or interrupted card of the same name, and resumes it if it can. */
-  private supersede(tray: Tray, names: Set<string>, isFolder: boolean) {
+  private supersede(tray: Tray, picks: Map<string, File | undefined>, isFolder: boolean) {
     for (const row of tray.rows.values()) {
-      if (!names.has(row.name) || row.isFolder !== isFolder) continue
+      if (!picks.has(row.name) || row.isFolder !== isFolder) continue
+      // With another size it is another file, and nothing would ever resume these bytes.
+      if (row.upload && !isFolder && row.upload.length !== picks.get(row.name)?.size) void this.cards.close(tray, row)
       if (row.state === 'failed' || row.state === 'interrupted') tray.rows.delete(row.key)
       if (row.state !== 'failed') continue
       if (this.posted.delete(row.key)) this.worker.post({ type: 'forget', key: row.key })
       this.trays.delete(row.key)
     }
-  }
-
-  private fail(key: number, problem: Problem) {
-    this.apply([{ key, state: 'failed', loaded: 0, total: 0, problem }])
   }
 
   private apply(updates: Progress[]) {
@@ -148,7 +148,7 @@ export class Transfers {
         // It was saved in the instant before the Worker heard of the cancel.
         if (card && state === 'saved' && this.cancelled.get(key)?.has(card.id) === false)
           void this.cards.takeBack(tray, card)
-        for (const keys of [this.trays, this.posted, this.cancelled]) keys.delete(key)
+        for (const keys of [this.trays, this.posted, this.cancelled, tray.pending]) keys.delete(key)
         if (row) this.settle(tray, row, update, cardKeys)
       } else if (row) {
         tray.rows.set(key, { ...row, ...update, state, ...measureSpeed(row, update) })

@@ -14,6 +14,8 @@ export interface Snapshot {
 
 export class Tray {
   readonly rows = new Map<number, Row>()
+  /** Cancels and card changes that the host has not confirmed. A message sent now would not match the screen. */
+  readonly pending = new Set<unknown>()
   /** Goes up with each change, so that a listing which was asked for before one can be ignored. */
   version = 0
   private notice: Notice | undefined
@@ -31,18 +33,23 @@ export class Tray {
   }
 
   get isBusy() {
-    return this.snapshot.rows.some(isActive)
+    return this.pending.size > 0 || [...this.rows.values()].some(isActive)
   }
 
   /** Call after changing `rows`. */
   publish() {
     this.version++
     const rows = [...this.rows.values()]
-    const send = rows.some(isActive) ? undefined : this.waitingSend
+    const send = this.waitingSend && !this.isBusy ? this.waitingSend : undefined
     if (send) this.waitingSend = undefined
     this.snapshot = { rows, notice: this.notice, sendWaits: this.waitingSend !== undefined }
     for (const listener of this.listeners) listener()
     send?.()
+  }
+
+  /** Whether a message would go without a failed file, and the user has not been told so. */
+  get hasUntoldFailure() {
+    return this.notice?.kind !== 'sendStopped' && this.snapshot.rows.some((row) => row.state === 'failed')
   }
 
   tell(notice?: Notice) {
@@ -53,7 +60,9 @@ export class Tray {
   /** Runs `send` once no transfer is left. Without it, forgets the waiting one. */
   sendWhenSaved(send?: () => void) {
     this.waitingSend = send
-    this.tell(undefined)
+    if (send && this.hasUntoldFailure) this.stopSend()
+    else this.notice = undefined
+    this.publish()
   }
 
   /** The message would go without a file that the user meant it to have. The caller publishes. */

@@ -29,7 +29,7 @@ export function Dock({ inputActions, useSession }: SlotProps) {
   return (
     <>
       {isDragging && <DropOverlay />}
-      {(rows.length > 0 || notice) && (
+      {(rows.length > 0 || notice || sendWaits) && (
         <section className="dfu-dock" aria-label={t('dock')}>
           {rows.length >= SUMMARY_FROM && <Summary rows={rows} />}
           {rows.length > 0 && <CardList rows={rows} />}

@@ -17,6 +17,8 @@ interface Waiting {
   item: Item
   resolve(sent: Sent | Promise<Sent>): void
   reject(error: unknown): void
+  /** Too big for this link in one piece, so it goes the resumable way. */
+  failedAlone?: boolean
 }
 
 const queue = new Set<Waiting>()
@@ -57,7 +59,7 @@ function fill(batch: Waiting[]): number {
     const { item } = waiting
     const [mine, first] = [item.to(), batch[0]?.item.to()]
     if (item.signal.aborted) waiting.reject(item.signal.reason)
-    else if (item.file.size > link.bytes || weight(item) > link.ceiling) waiting.resolve(sendLarge(item))
+    else if (waiting.failedAlone || weight(item) > link.ceiling) waiting.resolve(sendLarge(item))
     else if (first && (first.session !== mine.session || first.into !== mine.into)) return false
     else if (first && (batch.length === MAX_FILES || bytes + weight(item) > limit)) return false
     else {
@@ -104,6 +106,10 @@ async function attempt(batch: Waiting[]) {
       return batch.forEach(({ item, resolve }) => resolve(sendLarge(item)))
     }
     link.failed(bytes, error)
+    for (const waiting of batch) {
+      waiting.item.unanswered = true
+      waiting.failedAlone = batch.length === 1 && waiting.item.file.size > link.bytes
+    }
     throw error
   }
 }

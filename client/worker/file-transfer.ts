@@ -6,13 +6,13 @@ import { send } from './batches.js'
 import type { Item } from './item.js'
 import { Torn } from './large-file.js'
 import { Transfer } from './transfer.js'
-import { discard } from './uploads.js'
+import { cardsOf, discard } from './uploads.js'
 
 export class FileTransfer extends Transfer {
   private readonly item: Item
 
   constructor(key: number, session: string, changed: (progress: Progress) => void, file: File) {
-    super(key, session, changed)
+    super(key, file.name, session, changed)
     this.progress.total = file.size
     this.item = {
       file,
@@ -30,6 +30,12 @@ export class FileTransfer extends Transfer {
 
   protected uploadId = () => this.item.uploadId
 
+  protected override async findLostCard() {
+    const { unanswered, file } = this.item
+    const cards = unanswered ? await cardsOf(this.session) : []
+    return cards.findLast(({ name, size }) => name === file.name && size === file.size)
+  }
+
   /** Bytes of a file that has changed are of no use to anyone. */
   private async dropIfStale(error: unknown): Promise<never> {
     let card = error instanceof Torn ? error.card : undefined
@@ -37,6 +43,7 @@ export class FileTransfer extends Transfer {
       card = await discard(this.item.uploadId)
       this.item.uploadId = undefined
     }
+    // A card for content that was stored before may be one that the user already had.
     if (card?.dedup === false) await this.takeBack(card)
     throw error
   }

@@ -1,6 +1,6 @@
 /** A folder: its files gather in one upload on the host, which is committed when none is missing. */
 
-import type { Card, LeftOut, Member, Upload } from '../../lib/types.js'
+import type { Card, LeftOut, Member } from '../../lib/types.js'
 import { problemOf } from '../http.js'
 import type { FolderFile, Phase, Problem, Progress } from '../protocol.js'
 import { send } from './batches.js'
@@ -9,7 +9,7 @@ import { Lanes } from './lanes.js'
 import { link } from './link.js'
 import { sha256 } from './reading.js'
 import { Transfer } from './transfer.js'
-import { claim, claimUnfinished, progressOf, release } from './uploads.js'
+import { claimNew, claimUnfinished, progressOf, release } from './uploads.js'
 
 const FAILURES_SHOWN = 20
 const PATHS_PER_DROP = 500
@@ -34,7 +34,7 @@ export class FolderTransfer extends Transfer {
     changed: (progress: Progress) => void,
     private readonly folder: Folder,
   ) {
-    super(key, session, changed)
+    super(key, folder.name, session, changed)
     this.files = new Map(folder.files.map(({ path, file }) => [path, file]))
   }
 
@@ -83,9 +83,8 @@ export class FolderTransfer extends Transfer {
       const { members } = await link.call<{ members: Member[] }>('GET', 'folder', { id: this.id }, { signal })
       return new Map(members.map((member) => [member.path, member]))
     }
-    const query = { session: this.session, name, size: this.progress.total }
-    this.id = (await link.call<{ upload: Upload }>('POST', 'folder', query)).upload.id
-    claim(this.id)
+    this.id = claimNew()
+    await link.call('POST', 'folder', { session: this.session, name, size: this.progress.total, id: this.id })
     return new Map()
   }
 

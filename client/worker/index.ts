@@ -10,6 +10,8 @@ const REPORT_MS = 150
 
 const transfers = new Map<number, Transfer>()
 const gathering = new Map<number, FolderFile[]>()
+/** Cancels that are still cleaning up, by name. */
+const cancels = new Map<string, Promise<unknown>>()
 const unreported = new Map<number, Progress>()
 let timer: ReturnType<typeof setTimeout> | undefined
 
@@ -29,7 +31,17 @@ function report() {
 
 function begin(transfer: Transfer) {
   transfers.set(transfer.progress.key, transfer)
-  transfer.start()
+  // The same file would get the very card that a cancel is about to take back.
+  const cancel = cancels.get(transfer.name)
+  if (cancel) void cancel.then(() => transfer.start())
+  else transfer.start()
+}
+
+function cancelTransfer(transfer: Transfer, openCards: Set<string>) {
+  const done: Promise<unknown> = Promise.all([cancels.get(transfer.name), transfer.cancel(openCards)]).then(
+    () => cancels.get(transfer.name) === done && cancels.delete(transfer.name),
+  )
+  cancels.set(transfer.name, done)
 }
 
 function obey(command: Command) {
@@ -71,7 +83,8 @@ function obey(command: Command) {
       const openCards = new Set(command.openCards)
       for (const key of command.keys) {
         gathering.delete(key)
-        void transfers.get(key)?.cancel(openCards)
+        const cancelled = transfers.get(key)
+        if (cancelled) cancelTransfer(cancelled, openCards)
       }
       break
     }

@@ -13,6 +13,8 @@ export interface Item {
   report(phase: Phase, loaded?: number): void
   /** The host's resumable upload, once there is one. */
   uploadId?: string
+  /** A batch went unanswered, and so may have opened a card that we have not heard of. */
+  unanswered?: boolean
 }
 
 /** A file inside a folder gets no card. */

@@ -1,6 +1,6 @@
 /** What the Worker has learnt about the link: how big a request may be, how long to wait, and when to try again. */
 
-import { Failure, type Query, type Send, request, urlOf } from '../http.js'
+import { Failure, type Query, type Send, isPassing, request, urlOf } from '../http.js'
 
 const KiB = 1024
 const MIN_BYTES = 16 * KiB
@@ -12,8 +12,6 @@ const MAX_WAIT_MS = 280_000
 const MAX_RETRY_DELAY_MS = 5000
 /** A restarting dsh answers 404 or with its own page for a moment. A lasting odd answer is a failure. */
 const MAX_ODD_ANSWERS = 8
-const PASSING_CODES = new Set(['NETWORK', 'NOT_READY', 'BODY_CUT_OFF', 'OFFSET_MISMATCH', 'UPLOAD_BUSY'])
-const PASSING_STATUSES = new Set([408, 429, 502, 503, 504])
 
 class Link {
   base = ''
@@ -84,8 +82,7 @@ class Link {
         signal?.throwIfAborted()
         if (!(error instanceof Failure)) throw error
         if (this.progressMark !== progressMark) misses = odd = 0
-        const passing = PASSING_CODES.has(error.code) || PASSING_STATUSES.has(error.foreignStatus ?? 0)
-        if (!passing && (error.foreignStatus === undefined || ++odd > MAX_ODD_ANSWERS)) throw error
+        if (!isPassing(error) && (error.foreignStatus === undefined || ++odd > MAX_ODD_ANSWERS)) throw error
         if (error.code === 'PROXY_LIMIT' && this.ceiling >= MIN_BYTES && this.ceiling < ceiling) {
           odd = misses = 0
           continue
@@ -98,7 +95,8 @@ class Link {
 
   private resize(bytes: number) {
     // Whole blocks keep the host's writes aligned.
-    this.bytes = Math.max(MIN_BYTES, Math.floor(Math.min(bytes, this.ceiling) / MIN_BYTES) * MIN_BYTES)
+    const blocks = Math.min(Math.ceil(bytes / MIN_BYTES), Math.floor(this.ceiling / MIN_BYTES))
+    this.bytes = Math.max(1, blocks) * MIN_BYTES
   }
 }
 

@@ -5,7 +5,7 @@ import { Failure, readAnswer, urlOf } from '../http.js'
 import type { Item, Sent } from './item.js'
 import { link } from './link.js'
 import { sha256, unreadable } from './reading.js'
-import { claim, claimUnfinished, discard, progressOf } from './uploads.js'
+import { claimNew, claimUnfinished, discard, progressOf } from './uploads.js'
 
 /** After this long, a request that carries a whole file is ended, and the rest follows in slices. */
 const WHOLE_FILE_MS = 30_000
@@ -41,8 +41,6 @@ export function sendResumable(item: Item, signal: AbortSignal): Promise<Sent> {
   }
   const attemptOrBlameFile = () =>
     attempt().catch(async (error) => {
-      // An upload found by its name next time may be anyone's.
-      if (!item.uploadId) proven = false
       throw (!signal.aborted && (await unreadable(item.file))) || error
     })
   return link.persist(attemptOrBlameFile, signal, () => item.report('reconnecting'))
@@ -53,6 +51,8 @@ function runTus(item: Item, signal: AbortSignal): Promise<void> {
   const { file } = item
   const { session, into } = item.to()
   signal.throwIfAborted()
+  const isNew = !item.uploadId
+  const uploadId = (item.uploadId ??= claimNew())
   let bytes = 0
   let began = 0
   let stop = () => {}
@@ -62,12 +62,10 @@ function runTus(item: Item, signal: AbortSignal): Promise<void> {
       reject(error)
     }
     const upload: TusUpload = new TusUpload(file, {
-      ...(item.uploadId
-        ? { uploadUrl: urlOf(link.base, `tus/${item.uploadId}`) }
-        : { endpoint: urlOf(link.base, 'tus') }),
-      metadata: { session, filename: item.path, ...(into && { into }) },
+      ...(isNew ? { endpoint: urlOf(link.base, 'tus') } : { uploadUrl: urlOf(link.base, `tus/${uploadId}`) }),
+      metadata: { session, filename: item.path, uploadId, ...(into && { into }) },
       // Chromium sends a whole File 1.6 times as fast as slices of it, and the host keeps what arrives of a request.
-      chunkSize: link.isDirect && !item.uploadId ? file.size : link.bytes,
+      chunkSize: link.isDirect && isNew ? file.size : link.bytes,
       fileReader: {
         openFile: async () => ({
           size: file.size,
@@ -91,13 +89,11 @@ function runTus(item: Item, signal: AbortSignal): Promise<void> {
           xhr.addEventListener('loadend', () => clearTimeout(timer))
         }
         // tus-js-client never hears of a request that a timer aborts.
-        xhr.addEventListener('abort', () => signal.aborted || fail(new Failure('NETWORK', 'stalled')))
+        xhr.addEventListener('abort', () =>
+          signal.aborted ? reject(signal.reason) : fail(new Failure('NETWORK', 'stalled')),
+        )
       },
-      onUploadUrlAvailable() {
-        item.uploadId = upload.url?.split('/').pop()
-        if (item.uploadId) claim(item.uploadId)
-        if (signal.aborted) stop()
-      },
+      onUploadUrlAvailable: () => void (signal.aborted && stop()),
       onProgress: (loaded) => item.report('uploading', loaded),
       onChunkComplete(count) {
         link.succeeded(count, performance.now() - began)
@@ -107,8 +103,8 @@ function runTus(item: Item, signal: AbortSignal): Promise<void> {
       onError: (error) => fail(failureOf(error)),
     })
     stop = () => {
-      // A creation is left to answer, or nobody would know which upload to discard.
-      if (!item.uploadId) return
+      // A creation is left to answer, or it might arrive after the discard.
+      if (!upload.url) return
       void upload.abort()
       reject(signal.reason)
     }

@@ -1,11 +1,11 @@
 /** What a file's transfer and a folder's share: their state, their end, and taking them back. */
 
 import type { Card } from '../../lib/types.js'
-import { problemOf, takeBackRequest } from '../http.js'
+import { ignoreNotFound, problemOf } from '../http.js'
 import type { Progress } from '../protocol.js'
 import type { Sent } from './item.js'
 import { link } from './link.js'
-import { discard, ignoreNotFound, release } from './uploads.js'
+import { discard, release } from './uploads.js'
 
 export abstract class Transfer {
   readonly progress: Progress
@@ -15,6 +15,7 @@ export abstract class Transfer {
 
   constructor(
     key: number,
+    readonly name: string,
     public session: string,
     private readonly changed: (progress: Progress) => void,
   ) {
@@ -25,6 +26,11 @@ export abstract class Transfer {
   abstract start(): void
   /** The host's unfinished upload, if there is one. */
   protected abstract uploadId(): string | undefined
+
+  /** A card that an unanswered request may have opened. */
+  protected async findLostCard(): Promise<Sent> {
+    return undefined
+  }
 
   async cancel(openCards: Set<string>) {
     this.aborter.abort()
@@ -60,13 +66,13 @@ export abstract class Transfer {
     this.update({ state: 'saved', loaded: this.progress.total, card })
   }
 
-  protected async takeBack(card: Card) {
-    await link.persist(() => link.call('POST', ...takeBackRequest(card))).catch(ignoreNotFound)
+  protected async takeBack({ session, id }: Card) {
+    await link.persist(() => link.call('POST', 'take-back', { session, id })).catch(ignoreNotFound)
   }
 
   private async cleanUp(openCards: Set<string>) {
     const id = this.uploadId()
-    const card = (id && (await discard(id))) || this.card
+    const card = (id && (await discard(id))) || this.card || (await link.persist(() => this.findLostCard()))
     if (card && !openCards.has(card.id)) await this.takeBack(card)
   }
 }

@@ -1,13 +1,19 @@
 /** The host's unfinished uploads. It is the only record of them, so a reload or another browser can carry on. */
 
 import type { Card, Upload } from '../../lib/types.js'
-import { Failure } from '../http.js'
+import { ignoreNotFound } from '../http.js'
 import { link } from './link.js'
 
 /** Uploads that a transfer of this Worker is using. */
 const claimed = new Set<string>()
 
-export const claim = (id: string) => void claimed.add(id)
+/** Chosen here, because browsers repeat a request whose answer was lost, and that must not make a second upload. */
+export function claimNew(): string {
+  const id = [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, '0')).join('')
+  claimed.add(id)
+  return id
+}
+
 export const release = (id: string) => void claimed.delete(id)
 
 export async function claimUnfinished(session: string, matches: (upload: Upload) => boolean, signal: AbortSignal) {
@@ -19,7 +25,7 @@ export async function claimUnfinished(session: string, matches: (upload: Upload)
   )
   link.isDirect ??= direct
   const found = uploads.find((upload) => !claimed.has(upload.id) && matches(upload))
-  if (found) claim(found.id)
+  if (found) claimed.add(found.id)
   return found?.id
 }
 
@@ -38,7 +44,12 @@ export async function discard(id: string): Promise<Card | undefined> {
   return upload?.card ?? undefined
 }
 
-export function ignoreNotFound(error: unknown): undefined {
-  if (!(error instanceof Failure && error.code === 'NOT_FOUND')) throw error
-  return undefined
+const listings = new Map<string, Promise<Card[]>>()
+
+/** The files of one cancelled batch all ask at once, and share a request. */
+export function cardsOf(session: string): Promise<Card[]> {
+  const list = async () => (await link.call<{ cards: Card[] }>('GET', 'cards', { session })).cards
+  const listing = listings.get(session) ?? list().finally(() => listings.delete(session))
+  listings.set(session, listing)
+  return listing
 }

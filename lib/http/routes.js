@@ -72,7 +72,9 @@ export const routes = {
 
   'POST /folder': async (call) => {
     const total = byteCount('size', call.query.get('size')) ?? 0
-    return { upload: await call.store.beginFolder(await session(call), required(call, 'name'), total) }
+    const [owner, chosen] = [await session(call), call.query.get('id') ?? undefined]
+    const begin = () => call.store.beginFolder(owner, required(call, 'name'), total, chosen)
+    return { upload: await (chosen ? call.writers.takeOver(chosen, call.request, begin) : begin()) }
   },
 
   'GET /folder': async (call) => ({ members: await call.store.members(required(call, 'id')) }),
@@ -116,6 +118,10 @@ export const routes = {
     await call.storage.syncArchived().catch((error) => call.storage.warnOnce(error))
     return { removed: await call.store.delete(await session(call), required(call, 'id')) }
   }),
+
+  'POST /take-back': async (call) => {
+    await call.store.takeBack(await session(call), required(call, 'id'))
+  },
 
   'POST /move': async (call) => {
     await call.store.moveSession(await session(call), await call.sessions.require(call.query.get('to')))

@@ -61,7 +61,9 @@ async function create(call, base) {
   const metadata = parseMetadata(header)
   const to = { session: await call.sessions.require(metadata.get('session')), into: metadata.get('into') }
 
-  let upload = await store.beginUpload(to, metadata.get('filename') ?? '', length, header)
+  const chosen = metadata.get('uploadId')
+  const begin = () => store.beginUpload(to, metadata.get('filename') ?? '', length, header, chosen)
+  let upload = await (chosen ? call.writers.takeOver(chosen, request, begin) : begin())
   const { id } = upload
   try {
     if (hasBody(request) || length === 0) {
@@ -69,8 +71,8 @@ async function create(call, base) {
       if (!upload.finished && !request.readableEnded) throw new UploadError('BODY_CUT_OFF', 'the body was cut off')
     }
   } catch (error) {
-    // The client never learns the URL, so nothing could resume this.
-    await store.abortUpload(id)
+    // Unless it chose the id, the client never learns the URL, so nothing could resume this.
+    if (!chosen) await store.abortUpload(id)
     throw error
   }
   return [201, { location: base + id, ...progress(upload) }]

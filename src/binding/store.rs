@@ -84,8 +84,9 @@ impl Store {
         name: String,
         length: Option<i64>,
         metadata: Option<String>,
+        id: Option<String>,
     ) -> Result<String> {
-        self.call(move |store| store.begin_upload(to.into(), name, length.map(bytes), metadata)).await
+        self.call(move |store| store.begin_upload(to.into(), name, length.map(bytes), metadata, id)).await
     }
 
     #[napi(catch_unwind)]
@@ -126,8 +127,8 @@ impl Store {
     }
 
     #[napi(catch_unwind)]
-    pub async fn begin_folder(&self, session: String, name: String, size: i64) -> Result<String> {
-        self.call(move |store| store.begin_folder(&session, &name, bytes(size))).await
+    pub async fn begin_folder(&self, session: String, name: String, size: i64, id: Option<String>) -> Result<String> {
+        self.call(move |store| store.begin_folder(&session, &name, bytes(size), id)).await
     }
 
     #[napi(catch_unwind)]
@@ -163,6 +164,11 @@ impl Store {
     #[napi(catch_unwind)]
     pub async fn delete(&self, session: String, id: String) -> Result<String> {
         self.call(move |store| store.delete(&session, &id)).await
+    }
+
+    #[napi(catch_unwind)]
+    pub async fn take_back(&self, session: String, id: String) -> Result<String> {
+        self.call(move |store| store.take_back(&session, &id)).await
     }
 
     #[napi(catch_unwind)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::copies::Copy;
+use super::copies::{Copy, Erased, HOLDERS};
 use super::database::{Query, Tx};
 use super::{Store, space};
 use crate::error::{Result, StoreError};
@@ -67,15 +67,17 @@ impl Store {
     /// Closes a card and erases its file, unless something else holds that. Says whether it was erased.
     pub fn delete(&self, session: &str, id: &str) -> Result<bool> {
         space::adjust_ballast(&self.dir);
-        let trash = self.db.write(|tx| {
-            let copy = self.close_card(tx, session, id)?;
-            // An archived session's cards are out of the user's reach, so they do not count.
-            let holders = "SELECT 1 FROM (SELECT session FROM cards WHERE copy = ?1 UNION ALL
-                             SELECT session FROM holds JOIN messages ON messages.id = message WHERE copy = ?1)
-                           LEFT JOIN sessions ON sessions.id = session WHERE archived IS NOT 1";
-            if tx.any(holders, [copy.id])? { Ok(None) } else { self.erase(tx, &copy).map(Some) }
-        })?;
-        Ok(trash.is_some())
+        Ok(self.db.write(|tx| self.erase_if_free(tx, &self.close_card(tx, session, id)?))?.is_some())
+    }
+
+    /// Undoes an upload that was cancelled too late. A copy that the user had before stays.
+    pub fn take_back(&self, session: &str, id: &str) -> Result<()> {
+        let undo = |tx: &Tx| {
+            let copy = drop_card(tx, session, id)?;
+            let is_provisional = tx.any("SELECT 1 FROM copies WHERE id = ? AND provisional", [copy.id])?;
+            if is_provisional { self.erase_if_free(tx, &copy) } else { Ok(None) }
+        };
+        self.db.write(undo).map(drop)
     }
 
     /// Follows a draft: every card and unfinished upload of one session goes to another.
@@ -113,11 +115,15 @@ impl Store {
     }
 
     fn close_card(&self, tx: &Tx, session: &str, id: &str) -> Result<Copy> {
-        let sql = "SELECT copies.* FROM cards JOIN copies ON copies.id = copy WHERE cards.id = ? AND session = ?";
-        let copy = tx.one(sql, [id, session], Copy::from_row)?.ok_or(StoreError::NotFound("card"))?;
-        tx.run("DELETE FROM cards WHERE id = ?", [id])?;
-        Copy::touch(tx, copy.id, self.now())?;
+        let copy = drop_card(tx, session, id)?;
+        Copy::confirm(tx, copy.id, self.now())?;
         Ok(copy)
+    }
+
+    fn erase_if_free(&self, tx: &Tx, copy: &Copy) -> Result<Option<Erased>> {
+        // An archived session's cards are out of the user's reach, so they do not count.
+        let holders = format!("{HOLDERS} WHERE archived IS NOT 1");
+        if tx.any(&holders, [copy.id])? { Ok(None) } else { self.erase(tx, copy).map(Some) }
     }
 
     fn card_from(&self, row: &Row) -> rusqlite::Result<Card> {
@@ -134,4 +140,11 @@ impl Store {
             missing: false,
         })
     }
+}
+
+fn drop_card(tx: &Tx, session: &str, id: &str) -> Result<Copy> {
+    let sql = "SELECT copies.* FROM cards JOIN copies ON copies.id = copy WHERE cards.id = ? AND session = ?";
+    let copy = tx.one(sql, [id, session], Copy::from_row)?.ok_or(StoreError::NotFound("card"))?;
+    tx.run("DELETE FROM cards WHERE id = ?", [id])?;
+    Ok(copy)
 }

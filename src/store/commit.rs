@@ -90,8 +90,8 @@ impl Store {
         if let Some(id) = vanished {
             tx.run("DELETE FROM members WHERE tree = (SELECT tree FROM copies WHERE id = ?)", [id])?;
         }
-        let sql = "INSERT INTO copies (id, name, name_key, sha256, size, tree, file_count, stamp, used_at)
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+        let sql = "INSERT INTO copies (id, name, name_key, sha256, size, tree, file_count, stamp, used_at, provisional)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 1)
                    ON CONFLICT (id) DO UPDATE
                    SET name = ?2, name_key = ?3, size = ?5, tree = ?6, stamp = ?8, used_at = ?9, parked = 0";
         let (tree, count) = tree.map(|tree| (tree.id, tree.file_count)).unzip();

@@ -8,7 +8,14 @@ use crate::disk;
 use crate::error::Result;
 use crate::intake::Temp;
 
-#[derive(Clone)]
+/// The sessions whose cards or queued messages refer to copy `?1`. Add a `WHERE` on their columns.
+pub const HOLDERS: &str = "SELECT 1 FROM (SELECT session FROM cards WHERE copy = ?1 UNION ALL
+                             SELECT session FROM holds JOIN messages ON messages.id = message WHERE copy = ?1)
+                           LEFT JOIN sessions ON sessions.id = session";
+
+/// An erased folder is only renamed. Dropping this, after the commit lock, removes it.
+pub type Erased = Option<Temp>;
+
 pub struct Copy {
     pub id: i64,
     pub name: String,
@@ -52,6 +59,12 @@ impl Copy {
         Ok(())
     }
 
+    /// A use by the user, which no later cancel may undo.
+    pub fn confirm(tx: &Tx, id: i64, now: i64) -> Result<()> {
+        tx.run("UPDATE copies SET provisional = 0 WHERE id = ? AND provisional", [id])?;
+        Self::touch(tx, id, now)
+    }
+
     /// Drops the row with its cards, and leaves the disk alone.
     pub fn forget(&self, tx: &Tx) -> Result<()> {
         tx.run("DELETE FROM members WHERE tree = (SELECT tree FROM copies WHERE id = ?)", [self.id])?;
@@ -90,8 +103,7 @@ impl Store {
     }
 
     /// Removes the copy from the disk, then its row, so that the freed space can serve the database.
-    /// A folder is only renamed; drop the result after the commit lock to remove it.
-    pub(super) fn erase(&self, tx: &Tx, copy: &Copy) -> Result<Option<Temp>> {
+    pub(super) fn erase(&self, tx: &Tx, copy: &Copy) -> Result<Erased> {
         let path = self.dir.join(&copy.name);
         let mut trash = None;
         if let Some(found) = disk::stat(&path)? {

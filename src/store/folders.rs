@@ -25,11 +25,11 @@ pub struct FolderManifest {
 
 impl Store {
     /// `size` is the total of its files, or 0 if unknown.
-    pub fn begin_folder(&self, session: &str, name: &str, size: u64) -> Result<Upload> {
+    pub fn begin_folder(&self, session: &str, name: &str, size: u64, id: Option<String>) -> Result<Upload> {
         names::check(name)?;
         space::require(&self.dir, size)?;
         let mut upload = Upload::default();
-        (upload.id, upload.session, upload.name) = (new_id(), session.into(), name.into());
+        (upload.id, upload.session, upload.name) = (id.unwrap_or_else(new_id), session.into(), name.into());
         (upload.is_folder, upload.length) = (true, Some(size));
         self.insert_upload(&upload, || disk::create_dirs(self.staging(&upload.id).path()))
     }

@@ -94,7 +94,7 @@ fn hold(tx: &Tx, session: &str, message: &str) -> Result<()> {
 
 fn release(tx: &Tx, message: &str, now: i64) -> Result<()> {
     for copy in tx.all("SELECT copy FROM holds WHERE message = ?", [message], |row| row.get(0))? {
-        Copy::touch(tx, copy, now)?;
+        Copy::confirm(tx, copy, now)?;
     }
     tx.run("DELETE FROM messages WHERE id = ?", [message]).map(drop)
 }

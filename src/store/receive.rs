@@ -45,7 +45,7 @@ impl Store {
     }
 
     fn commit_as_folder(&self, files: Vec<Sealed>, session: &str, name: &str) -> Result<Vec<Card>> {
-        let id = self.begin_folder(session, name, 0)?.id;
+        let id = self.begin_folder(session, name, 0, None)?.id;
         let manifest = FolderManifest { file_count: files.len() as u64, ..FolderManifest::default() };
         let added = self.commit(files, &Destination::Folder(id.clone()), None);
         let card = added.and_then(|_| self.commit_folder(&id, &manifest));

@@ -18,6 +18,7 @@ impl Store {
         name: String,
         length: Option<u64>,
         metadata: Option<String>,
+        id: Option<String>,
     ) -> Result<Upload> {
         to.name_check()(&name)?;
         let (session, parent) = match to {
@@ -25,7 +26,7 @@ impl Store {
             Destination::Folder(folder) => (String::new(), Some(folder)),
         };
         let mut upload = Upload::default();
-        (upload.id, upload.session, upload.parent) = (new_id(), session, parent);
+        (upload.id, upload.session, upload.parent) = (id.unwrap_or_else(new_id), session, parent);
         (upload.name, upload.length, upload.metadata) = (name, length, metadata);
         self.insert_upload(&upload, || {
             space::reserve(&self.dir, &Staged::create(self.staging(&upload.id))?, length.unwrap_or(0))
@@ -52,7 +53,7 @@ impl Store {
             return Err(StoreError::OffsetMismatch(upload.offset));
         }
         if length.is_some_and(|length| length < offset || upload.length.is_some_and(|known| known != length)) {
-            return Err(StoreError::InvalidLength("the length differs from the upload's, or is below its offset"));
+            return Err(StoreError::InvalidRequest("the length differs from the upload's, or is below its offset"));
         }
         let newly_declared = length.filter(|_| upload.length.is_none());
         upload.length = upload.length.or(length);

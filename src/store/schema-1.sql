@@ -26,7 +26,9 @@ CREATE TABLE copies (
   -- 0 means never swept.
   used_at INTEGER NOT NULL,
   -- Due but held, so sweeps skip it until it is next used.
-  parked INTEGER NOT NULL DEFAULT 0
+  parked INTEGER NOT NULL DEFAULT 0,
+  -- Uploaded, but not yet sent or kept by closing a card, so a cancel may still erase it.
+  provisional INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE UNIQUE INDEX copies_by_content ON copies (sha256, tree IS NULL) WHERE edited = 0;
 CREATE INDEX copies_by_name ON copies (name_key);

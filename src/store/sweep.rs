@@ -3,15 +3,15 @@
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rusqlite::{Connection, params};
+use rusqlite::Connection;
 
-use super::copies::{Condition, Copy};
+use super::copies::{Condition, Copy, Erased, HOLDERS};
 use super::database::{Query, Tx};
 use super::uploads::IDLE_MS;
 use super::{Store, space};
 use crate::disk;
 use crate::error::{Doing, Result};
-use crate::intake::{TEMP_PREFIX, Temp};
+use crate::intake::TEMP_PREFIX;
 
 const LEFTOVER_SCAN_MS: i64 = 3_600_000;
 /// Few enough that uploads get the commit lock in between.
@@ -75,7 +75,7 @@ impl Store {
     }
 
     /// Takes one copy off the due list. `Some` if it was erased.
-    fn sweep_copy(&self, tx: &Tx, copy: &Copy) -> Result<Option<Option<Temp>>> {
+    fn sweep_copy(&self, tx: &Tx, copy: &Copy) -> Result<Option<Erased>> {
         if !is_held(tx, copy)? {
             if !matches!(self.verify(tx, copy)?, Condition::Intact(_)) {
                 return copy.forget(tx).map(|()| None);
@@ -107,8 +107,5 @@ impl Store {
 
 /// A card in a session that never got a message does not count: dsh leaves such drafts behind unseen.
 fn is_held(db: &Connection, copy: &Copy) -> Result<bool> {
-    let sql = "SELECT 1 FROM (SELECT session FROM cards WHERE copy = ?1 UNION ALL
-                 SELECT session FROM holds JOIN messages ON messages.id = message WHERE copy = ?1)
-               JOIN sessions ON sessions.id = session WHERE messaged AND NOT archived";
-    db.any(sql, params![copy.id])
+    db.any(&format!("{HOLDERS} WHERE messaged AND NOT archived"), [copy.id])
 }

@@ -108,7 +108,17 @@ impl Store {
     }
 
     /// Records an upload once `prepare` has made its staging path. If anything fails, the path goes.
+    /// A client that chose the id may repeat the request, and gets the same upload.
     pub(super) fn insert_upload(&self, upload: &Upload, prepare: impl FnOnce() -> Result<()>) -> Result<Upload> {
+        if upload.id.len() != 32 || !upload.id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) {
+            return Err(StoreError::InvalidRequest("an upload's id is 32 lower-case hexadecimal digits"));
+        }
+        if let Some(earlier) =
+            self.db.read(|db| db.one("SELECT * FROM uploads WHERE id = ?", [&upload.id], Upload::from_row))?
+        {
+            let is_same = (&earlier.name, earlier.is_folder) == (&upload.name, upload.is_folder);
+            return if is_same { Ok(earlier) } else { Err(StoreError::InvalidRequest("another upload has this id")) };
+        }
         let insert = |tx: &Tx| {
             let session = match &upload.parent {
                 Some(folder) => open_folder(tx, folder, self.now())?.session,

@@ -121,3 +121,13 @@ fn gives_a_message_the_cards_that_were_open_when_it_was_first_sent() {
     let paths: Vec<_> = home.store.attachments("s", "m").unwrap().into_iter().map(|file| file.path).collect();
     assert_eq!(paths, [first.path]);
 }
+
+#[test]
+fn takes_back_a_cancelled_upload_but_not_a_copy_that_the_user_had() {
+    let home = Home::new();
+    home.store.remove("s", &home.add("s", "earlier.txt", "old").id).unwrap();
+    for card in [home.add("s", "a.txt", "new"), home.add("s", "twin.txt", "new"), home.add("s", "again.txt", "old")] {
+        home.store.take_back("s", &card.id).unwrap();
+    }
+    assert_eq!((home.contents(), home.store.cards("s").unwrap().len()), (vec!["earlier.txt".into()], 0));
+}

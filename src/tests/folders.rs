@@ -78,7 +78,7 @@ fn loses_no_file_when_portable_names_collide() {
 #[test]
 fn gathers_a_folder_over_requests_and_restarts_and_shows_it_only_whole() {
     let mut home = Home::new();
-    let id = home.store.begin_folder("s", "src", 0).unwrap().id;
+    let id = home.store.begin_folder("s", "src", 0, None).unwrap().id;
     let into = || Destination::Folder(id.clone());
     batch(&home, into(), None, &multipart(&[("a", "old"), ("gone/b", "2")])).unwrap();
     home.reopen(|dir| {
@@ -89,7 +89,7 @@ fn gathers_a_folder_over_requests_and_restarts_and_shows_it_only_whole() {
     assert_eq!(code(home.store.commit_folder(&id, &manifest(3))), "FOLDER_INCOMPLETE");
     home.store.drop_members(&id, &["gone/b".into()]).unwrap();
     home.try_add(into(), "a", b"new").unwrap();
-    let large = home.store.begin_upload(into(), "c".into(), Some(1), None).unwrap();
+    let large = home.store.begin_upload(into(), "c".into(), Some(1), None, None).unwrap();
     feed(home.store.resume(&large.id, 0, None, None).unwrap(), b"3", true).unwrap();
     assert_eq!(home.contents(), [format!(".dfu-tmp-{id}")]);
 
@@ -103,9 +103,9 @@ fn gathers_a_folder_over_requests_and_restarts_and_shows_it_only_whole() {
 #[test]
 fn aborts_a_folder_with_its_partial_files() {
     let home = Home::new();
-    let id = home.store.begin_folder("s", "src", 0).unwrap().id;
+    let id = home.store.begin_folder("s", "src", 0, None).unwrap().id;
     home.try_add(Destination::Folder(id.clone()), "a/b", b"1").unwrap();
-    home.store.begin_upload(Destination::Folder(id.clone()), "c".into(), Some(9), None).unwrap();
+    home.store.begin_upload(Destination::Folder(id.clone()), "c".into(), Some(9), None, None).unwrap();
     home.store.abort_upload(&id).unwrap();
     assert_eq!(code(home.try_add(Destination::Folder(id), "late", b"1")), "NOT_FOUND");
     assert!(home.contents().is_empty());
@@ -134,7 +134,7 @@ fn adds_known_content_from_a_file_or_a_folder_but_not_from_an_edited_one() {
     assert_eq!(fs::read_to_string(&add(session("s"), "inner").unwrap()[0].path).unwrap(), "inner");
     assert!(add(session("s"), "edited").is_none() && add(session("s"), "new").is_none());
 
-    let id = home.store.begin_folder("s", "g", 0).unwrap().id;
+    let id = home.store.begin_folder("s", "g", 0, None).unwrap().id;
     add(Destination::Folder(id.clone()), "top").unwrap();
     assert_eq!(read(&home.store.commit_folder(&id, &manifest(1)).unwrap(), "known"), "top");
 }

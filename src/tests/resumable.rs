@@ -2,7 +2,7 @@ use super::*;
 use crate::store::Upload;
 
 fn begin(home: &Home, length: Option<usize>) -> String {
-    home.store.begin_upload(session("s"), "a.bin".into(), length.map(|length| length as u64), None).unwrap().id
+    home.store.begin_upload(session("s"), "a.bin".into(), length.map(|length| length as u64), None, None).unwrap().id
 }
 
 fn append(home: &Home, id: &str, offset: usize, bytes: &[u8]) -> Result<Upload> {

@@ -77,8 +77,8 @@ fn never_sweeps_an_edited_copy_a_stranger_or_a_link() {
 #[test]
 fn drops_partial_uploads_and_crash_leftovers_after_a_day() {
     let home = Home::with(|dir| fs::write(dir.join(".dfu-tmp-crashed"), "x").unwrap());
-    let [idle, busy] =
-        ["idle", "busy"].map(|name| home.store.begin_upload(session("s"), name.into(), Some(9), None).unwrap().id);
+    let [idle, busy] = ["idle", "busy"]
+        .map(|name| home.store.begin_upload(session("s"), name.into(), Some(9), None, None).unwrap().id);
     home.wait(23 * HOUR);
     home.store.sweep(0).unwrap();
     assert_eq!(home.contents().len(), 3);
