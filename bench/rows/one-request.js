@@ -27,7 +27,7 @@ export async function run() {
   show('ours, synced', speed(GiB, result.ours), load(result.ours))
   show('baseline, not synced', speed(GiB, result.baseline), load(result.baseline))
   show('limit: SHA-256 on one core', speed(GiB, result.limit))
-  show('limit: the disk, written and synced', speed(GiB, result.disk))
+  show('for scale: dd, direct and synced', speed(GiB, result.disk))
   check('speed against the baseline', result.baseline.seconds / result.ours.seconds, ['>=', 2.5])
   check('host CPU against the baseline', result.ours.cpu / result.baseline.cpu, ['<=', 0.6])
   check('memory growth', result.ours.worst.growth, ['<=', 24], ' MiB')

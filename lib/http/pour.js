@@ -22,6 +22,7 @@ export async function pour(request, intake) {
   let intact = true
   let chunks = 0
   let idle = 0
+  /** Whether the event loop has had nothing to do since the last call. */
   const hasIdled = () => idle < (idle = performance.nodeTiming.idleTime)
 
   /**
