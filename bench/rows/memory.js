@@ -37,5 +37,6 @@ export async function run() {
   show('32 uploads of 64 MiB at once', ...figures(2 * GiB, many))
   check('growth at 10 GiB', ten.growth, ['<=', 24], ' MiB')
   check('growth at 10 GiB beyond that at 1 GiB', ten.growth - one.growth, ['<=', 2], ' MiB')
+  check('event-loop delay with 32 uploads, p99', many.p99, ['<=', 10], ' ms')
   check('growth for each of 32 uploads', many.growth / 32, ['<=', 3], ' MiB')
 }

@@ -1,12 +1,18 @@
 /** Moves a request's body into the store. */
 
 import { performance } from 'node:perf_hooks'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 
 /** @import { IncomingMessage } from 'node:http' */
 
-const GATHER_EVERY = 8
-const GATHER_MS = 2
+/** Elsewhere, socket buffers are too small or timers too coarse for a pause to be free. */
+const GATHERS = process.platform === 'linux'
+const GATHER_EVERY = 4
+const GATHER_MS = 3
+/** With more bodies than this at once, they take turns chunk by chunk. */
+const CROWD = 4
+
+let pouring = 0
 
 /**
  * Streams the body into an intake and ends that. The request pauses while the disk is behind.
@@ -36,7 +42,9 @@ export async function pour(request, intake) {
       if (count < 0) return fail()
       if (done + count < chunk.length) return pauseUntil(intake.room(), () => take(chunk, done + count))
       // Waking for each small read costs more than the bytes do. When the sender is the slower side, let them gather.
-      if (++chunks % GATHER_EVERY === 0 && hasIdled()) pauseUntil(sleep(GATHER_MS))
+      if (GATHERS && ++chunks % GATHER_EVERY === 0 && hasIdled()) pauseUntil(sleep(GATHER_MS))
+      // Node reads up to 2 MiB from each socket before it turns to anything else.
+      else if (pouring > CROWD) pauseUntil(nextTurn())
       if (request.listenerCount('data') === 1) free(chunk)
     } catch {
       // Thrown from an event listener, it would end dsh. `end` reports the upload as cut off.
@@ -64,7 +72,9 @@ export async function pour(request, intake) {
 
   if (request.destroyed) stop()
   request.on('data', take).once('end', stop).once('close', stop)
+  pouring++
   await over
+  pouring--
   request.off('data', take)
   while (waiting) await waiting
   return intake.end(intact && request.readableEnded)
