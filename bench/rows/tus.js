@@ -20,7 +20,8 @@ export async function run() {
     await server.empty()
     return result
   }
-  const result = await inTurns(5, {
+  // Client and host share the cores, so single runs vary by a tenth.
+  const result = await inTurns(11, {
     ours: upload(ours, `${ours.host.url}${PREFIX}/tus`),
     peer: upload(peer, `${peer.url}/tus`),
     shell: upload(peer, `${peer.url}/tus-discard`),
