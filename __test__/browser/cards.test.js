@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { eventually, writeTree } from '../support/files.js'
+import { eventually, randomFile, sha256Of, writeTree } from '../support/files.js'
 import { startSuite } from '../support/suite.js'
 
 const { host, open } = await startSuite({ args: ['--trusted-host', 'dsh.test'] })
@@ -154,4 +154,16 @@ test('10,000 picked files leave the dock and the prompt short, while typing goes
   assert.equal((await host.received('So many')).split('\n').length, 56)
   await ui.button('Remove all').click()
   await eventually(async () => (await ui.cards().count()) + (await host.cards(ui.session)).length === 0)
+})
+
+test('a pick of photos on a fast link arrives whole, in fewer requests than files', async (t) => {
+  const ui = await open(t)
+  let requests = 0
+  ui.page.on('request', (request) => request.url().includes('dsh-web-file-uploader/') && requests++)
+  const paths = Array.from({ length: 90 }, (_, n) => randomFile(`photo-${n}.jpg`, 600_000 + n))
+  await ui.pick(paths)
+  await ui.until('saved', paths.length)
+  const stored = await Promise.all((await host.cards(ui.session)).map(({ path }) => sha256Of(path)))
+  assert.deepEqual(new Set(stored), new Set(await Promise.all(paths.map(sha256Of))))
+  assert.ok(requests < paths.length, `${requests} requests`)
 })

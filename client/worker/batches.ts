@@ -6,8 +6,10 @@ import type { Item, Sent } from './item.js'
 import { sendLarge } from './large-file.js'
 import { link } from './link.js'
 import { unreadable } from './reading.js'
+import { mayResume } from './uploads.js'
 
 const SMALL_BYTES = 512 << 10
+const QUICK_MS = 250
 const MAX_FILES = 250
 const MAX_BYTES = 16 << 20
 /** Two, so that the host syncs one batch while the browser reads the next. */
@@ -26,7 +28,14 @@ let busy = 0
 
 /** Sends any file in the way that suits its size. */
 export function send(item: Item): Promise<Sent> {
-  if (item.file.size > SMALL_BYTES) return sendLarge(item)
+  const { size } = item.file
+  if (size <= SMALL_BYTES) return enqueue(item)
+  // On a fast link a photo takes less time to send than tus's four other requests do.
+  const isQuick = () => size <= Math.min(MAX_BYTES, link.bytesPerMs * QUICK_MS) && !item.uploadId && !mayResume()
+  return sendLarge(item, () => (isQuick() ? enqueue(item) : undefined))
+}
+
+function enqueue(item: Item): Promise<Sent> {
   return new Promise((resolve, reject) => {
     queue.add({ item, resolve, reject })
     if (busy === LANES) return

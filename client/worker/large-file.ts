@@ -23,7 +23,11 @@ export class Torn extends Failure {
   }
 }
 
-export const sendLarge = (item: Item): Promise<Sent> => lanes.run(item.signal, () => race(item))
+/** When the file's turn comes, `shortcut` may send it another way. That takes up no lane. */
+export async function sendLarge(item: Item, shortcut?: () => Promise<Sent> | undefined): Promise<Sent> {
+  const { sent } = await lanes.run(item.signal, async () => ({ sent: shortcut?.() ?? (await race(item)) }))
+  return sent
+}
 
 async function race(item: Item): Promise<Sent> {
   const decided = new AbortController()

@@ -23,13 +23,16 @@ class Link {
   progressMark = 0
   /** What a proxy lets through, as far as we know. */
   ceiling = MAX_BYTES
+  /** Of the last request that succeeded. */
+  bytesPerMs = 0
   private growth = 16
   private stallMs = STALL_MS
 
   /** A request of `bytes` took `ms`. */
   succeeded(bytes: number, ms: number) {
     this.progressMark++
-    const fits = (bytes * TARGET_MS) / Math.max(ms, 1)
+    this.bytesPerMs = bytes / Math.max(ms, 1)
+    const fits = this.bytesPerMs * TARGET_MS
     if (ms < TARGET_MS) this.stallMs = STALL_MS
     // A short request says little, unless it was slow.
     this.resize(ms < TARGET_MS ? Math.max(this.bytes, Math.min(fits, bytes * this.growth)) : fits)

@@ -6,6 +6,7 @@ import { link } from './link.js'
 
 /** Uploads that a transfer of this Worker is using. */
 const claimed = new Set<string>()
+let listed: Upload[] = []
 
 /** Chosen here, because browsers repeat a request whose answer was lost, and that must not make a second upload. */
 export function claimNew(): string {
@@ -13,6 +14,9 @@ export function claimNew(): string {
   claimed.add(id)
   return id
 }
+
+/** Whether the last listing held an upload that a pick might resume. */
+export const mayResume = () => listed.some((upload) => !claimed.has(upload.id))
 
 export const release = (id: string) => void claimed.delete(id)
 
@@ -24,6 +28,7 @@ export async function claimUnfinished(session: string, matches: (upload: Upload)
     { signal },
   )
   link.isDirect ??= direct
+  listed = uploads
   const found = uploads.find((upload) => !claimed.has(upload.id) && matches(upload))
   if (found) claimed.add(found.id)
   return found?.id
