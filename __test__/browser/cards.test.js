@@ -158,12 +158,11 @@ test('10,000 picked files leave the dock and the prompt short, while typing goes
 
 test('a pick of photos on a fast link arrives whole, in fewer requests than files', async (t) => {
   const ui = await open(t)
-  let requests = 0
-  ui.page.on('request', (request) => request.url().includes('dsh-web-file-uploader/') && requests++)
+  const requests = ui.countRequests()
   const paths = Array.from({ length: 90 }, (_, n) => randomFile(`photo-${n}.jpg`, 600_000 + n))
   await ui.pick(paths)
   await ui.until('saved', paths.length)
   const stored = await Promise.all((await host.cards(ui.session)).map(({ path }) => sha256Of(path)))
   assert.deepEqual(new Set(stored), new Set(await Promise.all(paths.map(sha256Of))))
-  assert.ok(requests < paths.length, `${requests} requests`)
+  assert.ok(requests() < paths.length, `${requests()} requests`)
 })

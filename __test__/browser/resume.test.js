@@ -108,8 +108,7 @@ test('content that the host has is not sent again', async (t) => {
 
 test('a short outage does not turn a folder into a request for each file', async (t) => {
   const [ui, link] = await openOverLink(t, 4 * MiB)
-  let requests = 0
-  ui.page.on('request', (request) => request.url().includes('dsh-web-file-uploader/') && requests++)
+  const requests = ui.countRequests()
   await ui.pickFolder(
     writeTree(
       'outage',
@@ -122,5 +121,5 @@ test('a short outage does not turn a folder into a request for each file', async
   await ui.page.waitForTimeout(3000)
   link.isDown = false
   await ui.until('saved')
-  assert.ok(requests < 150, `${requests} requests`)
+  assert.ok(requests() < 150, `${requests()} requests`)
 })

@@ -68,6 +68,13 @@ export async function openComposer(browser, host, { url = host.url, init, ...opt
       )
     },
 
+    /** Starts counting the requests to the plugin, and gives the function that reads the count. */
+    countRequests() {
+      let count = 0
+      page.on('request', (request) => request.url().includes('dsh-web-file-uploader/') && count++)
+      return () => count
+    },
+
     async send(text) {
       await editor.fill(text)
       await editor.press('Enter')

@@ -2,7 +2,7 @@
 
 import { useEffect, useState } from 'react'
 import { EDITOR } from '../dsh.js'
-import { type Picked, sort } from '../pick/data-transfer.js'
+import { sort } from '../pick/data-transfer.js'
 import { usePlugin } from '../plugin.js'
 import { capture, swallow, within } from './listen.js'
 
@@ -30,7 +30,7 @@ export function useDropAndPaste(): boolean {
       isOurs: (file: File) => boolean,
       again: (data: DataTransfer) => Event,
     ) {
-      const { files, folders }: Picked = sort(data)
+      const { files, folders } = sort(data)
       const ours = files.filter(isOurs)
       if (ours.length + folders.length === 0) return
       swallow(event)

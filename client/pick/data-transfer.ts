@@ -2,7 +2,7 @@
 
 import { type FolderSource, droppedFolder, isFolder } from './folders.js'
 
-export interface Picked {
+interface Picked {
   files: File[]
   folders: FolderSource[]
 }

@@ -74,7 +74,7 @@ export const routes = {
     const total = byteCount('size', call.query.get('size')) ?? 0
     const [owner, chosen] = [await session(call), call.query.get('id') ?? undefined]
     const begin = () => call.store.beginFolder(owner, required(call, 'name'), total, chosen)
-    return { upload: await (chosen ? call.writers.takeOver(chosen, call.request, begin) : begin()) }
+    return { upload: await call.writers.takeOver(chosen, call.request, begin) }
   },
 
   'GET /folder': async (call) => ({ members: await call.store.members(required(call, 'id')) }),

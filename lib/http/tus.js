@@ -63,7 +63,7 @@ async function create(call, base) {
 
   const chosen = metadata.get('uploadId')
   const begin = () => store.beginUpload(to, metadata.get('filename') ?? '', length, header, chosen)
-  let upload = await (chosen ? call.writers.takeOver(chosen, request, begin) : begin())
+  let upload = await call.writers.takeOver(chosen, request, begin)
   const { id } = upload
   try {
     if (hasBody(request) || length === 0) {

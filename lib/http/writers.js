@@ -9,11 +9,12 @@ export class Writers {
   /**
    * Cuts off the earlier request, waits until its bytes are recorded, then runs `work`.
    * @template T
-   * @param {string} id
+   * @param {string | undefined} id None for an upload that is yet to get one, and so has no earlier request.
    * @param {IncomingMessage} request
    * @param {() => Promise<T>} work
    */
   async takeOver(id, request, work) {
+    if (!id) return work()
     const earlier = this.#latest.get(id)
     if (earlier && !earlier.request.complete) earlier.request.destroy()
     const result = Promise.resolve(earlier?.done).then(work)
