@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -55,4 +55,19 @@ test("over the JavaScript plugin's home, dedup works and nothing is lost", async
   const index = JSON.parse(readFileSync(join(host.uploads, '.dfu-index.json')))
   assert.deepEqual(index[sha256('旧 file.txt')], { path: join(host.uploads, '旧 file.txt'), at: 0 })
   assert.ok(index[sha256('timed.txt')].at > at && index[sha256('other bytes')])
+})
+
+test('an open card still keeps its file after the uploads folder was cleared', async (t) => {
+  const host = await startHost({ env: { DSH_UPLOAD_TTL: '1s' } })
+  t.after(() => host.stop())
+  const [sent, blank] = [await host.session(), await host.session()]
+  await host.ask(sent, 'Hello')
+  await host.cards(sent)
+  rmSync(host.uploads, { recursive: true, maxRetries: 3 })
+  await host.upload(sent, 'open.txt', '1')
+  await host.upload(blank, 'draft.txt', '2')
+  await sleep(1100)
+  await host.upload(sent, 'new.txt', '3')
+  await eventually(() => !host.contents().includes('draft.txt'))
+  assert.deepEqual(host.contents(), ['new.txt', 'open.txt'])
 })

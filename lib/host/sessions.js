@@ -10,8 +10,12 @@ export class Sessions {
   #ctx
   #storage
   #holds
-  /** dsh never deletes a session, and looking up a cold one reads its whole log. */
-  #checked = new Set()
+  /**
+   * dsh never deletes a session, and looking up a cold one reads its whole log.
+   * Each is kept with the store that was told of its messages, since a cleared folder forgets them.
+   * @type {Map<string, import('../types.js').Store>}
+   */
+  #checked = new Map()
 
   /**
    * @param {Context} ctx
@@ -30,7 +34,8 @@ export class Sessions {
    */
   async require(id) {
     if (!id) throw new UploadError('UNKNOWN_SESSION', 'no session was given')
-    if (!this.#checked.has(id)) {
+    const store = await this.#storage.store()
+    if (this.#checked.get(id) !== store) {
       const session = await this.#find(id)
       if (!session) throw new UploadError('UNKNOWN_SESSION', `there is no session ${JSON.stringify(id.slice(0, 100))}`)
       if (session.header.origin === 'subagent') {
@@ -38,9 +43,9 @@ export class Sessions {
       }
       // Without its log we cannot tell, and assuming a message is what keeps files.
       if (session.events?.some((event) => event.type === 'user/message') ?? true) {
-        await (await this.#storage.store()).markMessaged(id).catch(warn)
+        await store.markMessaged(id).catch(warn)
       }
-      this.#checked.add(id)
+      this.#checked.set(id, store)
     }
     await this.#holds.settled(id)
     return id
