@@ -1,6 +1,5 @@
 /** The store for any Node program. `public.d.ts` documents each call. */
 
-import { open } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { basename, join } from 'node:path'
 import { UploadError } from './errors.js'
@@ -10,6 +9,8 @@ import { readAhead } from './read-ahead.js'
 
 /** @import { FileHandle } from 'node:fs/promises' */
 /** @import { Added, UploadStore } from './public.js' */
+
+export const SMALL_BYTES = 1 << 20
 
 /** By dsh's rule: a blank variable counts as unset, and a leading `~` is the user's home. */
 export const dshHome = () => process.env.DSH_HOME?.trim().replace(/^~(?=$|[\\/])/, homedir) || join(homedir(), '.dsh')
@@ -25,6 +26,9 @@ export async function openStore(dir = join(dshHome(), 'uploads')) {
   const add = async (name, data, length, options) =>
     added((await feed(() => store.receive({ session: options.session }, name, length), data, options))[0])
 
+  /** @type {UploadStore['addFiles']} */
+  const addFiles = async (paths, { session } = {}) => (await store.addFiles({ session }, paths)).map(added)
+
   /** @type {UploadStore['list']} */
   const list = ({ search = '', before, limit = 100 } = {}) => store.files(search, before ?? undefined, limit)
 
@@ -37,19 +41,22 @@ export async function openStore(dir = join(dshHome(), 'uploads')) {
     },
 
     async addFile(path, { name = basename(path), ...options } = {}) {
-      const file = await open(path)
+      const file = await process.getBuiltinModule('node:fs/promises').open(path)
       try {
         const before = await file.stat()
         if (before.isDirectory()) throw new UploadError('INVALID_REQUEST', `${path} is a folder`)
         // A pipe has no size, and a file of the kernel's says that it is empty.
         const length = (before.isFile() && before.size) || undefined
+        // The addon copies a small file in one call, where streaming it takes five.
+        const isPlain = name === basename(path) && !options.signal && !options.onProgress
+        if (isPlain && length && length <= SMALL_BYTES) return (await addFiles([path], options))[0]
         return await add(name, unchanged(file, before, length), length, options)
       } finally {
         await file.close()
       }
     },
 
-    addFiles: async (paths, { session } = {}) => (await store.addFiles({ session }, paths)).map(added),
+    addFiles,
     list,
 
     async *files(search) {

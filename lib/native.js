@@ -1,6 +1,7 @@
 /** Loads the prebuilt addon and gives its classes their JavaScript form. */
 
 import { createRequire } from 'node:module'
+import { constants } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { UploadError, messageOf } from './errors.js'
 
@@ -12,14 +13,8 @@ export const SETTINGS_FILE = 'dsh-web-file-uploader.json'
 export function platform() {
   const name = `${process.platform}-${process.arch}`
   if (process.platform !== 'linux') return name
-  // Slower than reading `process.execPath` or `/proc`, but the one may be a launcher and the other may be missing.
-  // Left on, the report looks up a host name for every open socket.
-  const report = /** @type {NodeJS.ProcessReport & { excludeNetwork?: boolean }} */ (process.report)
-  const { excludeNetwork = false } = report
-  report.excludeNetwork = true
-  const { header } = /** @type {{ header: { glibcVersionRuntime?: string } }} */ (report.getReport())
-  report.excludeNetwork = excludeNetwork
-  return `${name}-${header.glibcVersionRuntime ? 'gnu' : 'musl'}`
+  // Node has this constant only when it was built for glibc. Its diagnostic report would say the same, 3 ms later.
+  return `${name}-${'RTLD_DEEPBIND' in constants.dlopen ? 'gnu' : 'musl'}`
 }
 
 /**

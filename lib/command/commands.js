@@ -1,9 +1,8 @@
 /** What each command does, over the library. */
 
-import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { UploadError } from '../errors.js'
-import { dshHome } from '../library.js'
+import { SMALL_BYTES, dshHome } from '../library.js'
 import { SETTINGS_FILE, settingsFile } from '../native.js'
 import { printable } from './output.js'
 
@@ -15,7 +14,8 @@ import { printable } from './output.js'
  * @property {{ dir?: string, name?: string, session?: string, ttl?: string }} options
  */
 
-const SMALL_BYTES = 1 << 20
+const { statSync } = process.getBuiltinModule('node:fs')
+
 const FILES_PER_GROUP = 500
 
 /** @param {string} path */

@@ -7,7 +7,8 @@ import { isStore } from '../native.js'
 import { add, list, sweep, verify } from './commands.js'
 import { Output } from './output.js'
 
-// An import would load all that `node:util` offers, which takes longer than storing a small file.
+// Importing `node:util`, `node:fs` or `node:stream` loads all that it offers, and takes longer than storing a small
+// file. So the command's modules ask for them this way, where they are used.
 const { parseArgs } = process.getBuiltinModule('node:util')
 
 const HELP = `Usage: dsh-uploads COMMAND [OPTIONS]
@@ -93,7 +94,8 @@ async function run(argv, out) {
 
   const dir = values.dir ?? join(dshHome(), 'uploads')
   if (name !== 'add' && !isStore(dir)) throw new UploadError('NOT_FOUND', `there is no store in ${dir}`)
-  const store = await openStore(dir)
+  // The store opens on another thread meanwhile.
+  const [store] = await Promise.all([openStore(dir), out.stdout()])
   try {
     await command.run({ store, out, args, options: values })
   } finally {

@@ -2,7 +2,7 @@
 
 import { UploadError, messageOf } from '../errors.js'
 
-const PROGRESS_EVERY_MS = 250
+const PROGRESS_EVERY_S = 0.25
 
 /**
  * A name may hold anything, and must not move the terminal's cursor or forge a line.
@@ -12,12 +12,14 @@ export const printable = (text) => text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, '\
 
 export class Output {
   #asJson
-  #showsProgress
+  #forcesProgress
+  /** @type {NodeJS.WriteStream | undefined} */
+  #stdout
   /** @type {Record<string, unknown>} */
   #document = {}
   /** @type {{ code: string, message: string, file?: string }[]} */
   #errors = []
-  #progressAt = performance.now()
+  #progressAt = process.uptime()
   #hasProgressLine = false
 
   /**
@@ -26,13 +28,17 @@ export class Output {
    */
   constructor(asJson, forcesProgress) {
     this.#asJson = asJson
-    this.#showsProgress = forcesProgress || process.stderr.isTTY
-    process.stdout.on('error', (error) => {
+    this.#forcesProgress = forcesProgress
+  }
+
+  /** Made on first use, which takes Node some milliseconds. */
+  stdout() {
+    return (this.#stdout ??= process.stdout.on('error', (error) => {
       // `| head` has seen enough, and the work goes on. Output that is lost in any other way is a failure.
       if (/** @type {NodeJS.ErrnoException} */ (error).code === 'EPIPE') return
       console.error(`dsh-uploads: ${error.message}`)
       process.exit(1)
-    })
+    }))
   }
 
   /**
@@ -47,7 +53,7 @@ export class Output {
   /** @param {string} text */
   line(text) {
     this.#clearProgress()
-    if (!this.#asJson) process.stdout.write(`${text}\n`)
+    if (!this.#asJson) this.stdout().write(`${text}\n`)
   }
 
   /**
@@ -66,8 +72,9 @@ export class Output {
    * @param {number} total Less than `done` when it is not known.
    */
   progress(done, total) {
-    if (!this.#showsProgress || performance.now() - this.#progressAt < PROGRESS_EVERY_MS) return
-    this.#progressAt = performance.now()
+    if (process.uptime() - this.#progressAt < PROGRESS_EVERY_S) return
+    if (!this.#forcesProgress && !process.stderr.isTTY) return
+    this.#progressAt = process.uptime()
     const share =
       total > 0 && done <= total ? ` of ${Math.round(total / 1e6)} MB, ${Math.floor((done / total) * 100)}%` : ' MB'
     this.#hasProgressLine = process.stderr.isTTY
@@ -78,7 +85,7 @@ export class Output {
   finish() {
     this.#clearProgress()
     const ok = this.#errors.length === 0
-    if (this.#asJson) process.stdout.write(`${JSON.stringify({ ok, ...this.#document, errors: this.#errors })}\n`)
+    if (this.#asJson) this.stdout().write(`${JSON.stringify({ ok, ...this.#document, errors: this.#errors })}\n`)
     return ok ? 0 : 1
   }
 

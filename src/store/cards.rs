@@ -115,6 +115,12 @@ impl Store {
         left_out: Option<&LeftOut>,
         dedup: bool,
     ) -> Result<Card> {
+        if matches!(to, Destination::Nobody) {
+            Copy::confirm(tx, copy, self.now())?;
+            let sql = "SELECT '', '', ?, name, size, sha256, file_count, NULL, id FROM copies WHERE id = ?";
+            let card = tx.one(sql, params![name, copy], |row| self.card_from(row))?;
+            return Ok(Card { dedup: Some(dedup), ..card.ok_or(StoreError::NotFound("file"))? });
+        }
         let sql = "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL)
                    ON CONFLICT (copy, session, name) WHERE receipt_at IS NULL DO UPDATE SET left_out = ?5 RETURNING id";
         let left_out = left_out.and_then(|left_out| serde_json::to_string(left_out).ok());
@@ -122,9 +128,6 @@ impl Store {
         let row = params![new_id(), to.session(), copy, name, left_out, receipt_at];
         let id: Option<String> = tx.one(sql, row, |row| row.get(0))?;
         let card = self.card(tx, &id.unwrap_or_default())?.ok_or(StoreError::NotFound("card"))?;
-        if matches!(to, Destination::Nobody) {
-            self.close_card(tx, &card.session, &card.id)?;
-        }
         Ok(Card { dedup: Some(dedup), ..card })
     }
 
