@@ -7,10 +7,10 @@ use napi_derive::napi;
 use serde::Serialize;
 
 use super::intake::Intake;
-use super::promise::{Promise, blocking, coded, json};
+use super::promise::{Promise, blocking, coded, json, later};
 use super::{now, parse};
 use crate::error::Result;
-use crate::intake::Encoding;
+use crate::intake::{Encoding, is_small};
 use crate::store::{self, BatchRequest};
 
 /// A card or a `receipt` in `session`, a place in the folder upload `into`, or with neither, the store alone.
@@ -68,8 +68,10 @@ impl Store {
 
     #[napi(catch_unwind)]
     pub fn receive(&self, env: Env, to: Destination, name: String, length: Option<i64>) -> Promise {
-        let store = Arc::clone(&self.0);
-        blocking(env, move || store.receive(to.into(), name, length.map(bytes)).map(Intake::from))
+        let (store, length) = (Arc::clone(&self.0), length.map(bytes));
+        let start = move || store.receive(to.into(), name, length).map(Intake::from);
+        // The trip to a thread and back would be a tenth of a small upload's time.
+        if is_small(length) { later(env, |settle| settle(start())) } else { blocking(env, start) }
     }
 
     #[napi(catch_unwind)]

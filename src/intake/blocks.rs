@@ -34,10 +34,14 @@ pub struct Pool {
     pub freed: Handover<()>,
 }
 
+/// Whether a body of this length fits one block.
+pub fn is_small(length: Option<u64>) -> bool {
+    length.is_some_and(|length| length < OWN_BYTES as u64)
+}
+
 impl Pool {
     pub fn new(length: Option<u64>) -> Arc<Self> {
-        let is_small = length.is_some_and(|length| length < OWN_BYTES as u64);
-        Arc::new(Self { is_small, in_use: AtomicUsize::new(0), freed: Handover::default() })
+        Arc::new(Self { is_small: is_small(length), in_use: AtomicUsize::new(0), freed: Handover::default() })
     }
 
     /// A block for the bytes from `position` on. It ends on an aligned offset, so that the next one starts on one.

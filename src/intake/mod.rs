@@ -9,6 +9,7 @@ mod staged;
 use std::sync::{Arc, mpsc};
 use std::thread;
 
+pub use blocks::is_small;
 use blocks::{Block, Pool};
 use handover::Handover;
 pub use multipart::Encoding;

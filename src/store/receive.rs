@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Card, Destination, FolderManifest, Store, space};
 use crate::error::{Doing, Result, StoreError};
-use crate::intake::{Encoding, Intake, Sealed, Staged, Temp, multipart};
+use crate::intake::{Encoding, Intake, Sealed, Staged, Temp, is_small, multipart};
 use crate::{disk, names};
 
 pub struct BatchRequest {
@@ -19,12 +19,13 @@ pub struct BatchRequest {
 }
 
 impl Store {
+    /// For a small body it does not block, and what the disk refuses is reported at the end.
     pub fn receive(self: &Arc<Self>, to: Destination, name: String, length: Option<u64>) -> Result<Intake<Vec<Card>>> {
         to.name_check()(&name)?;
-        let mut staged = Staged::create(Temp::new(&self.dir))?;
-        space::reserve(&self.dir, &staged, length.unwrap_or(0))?;
+        let early = if is_small(length) { None } else { Some(self.stage(length)?) };
         let store = Arc::clone(self);
         Intake::start(0, length, move |mut body| {
+            let mut staged = early.map_or_else(|| store.stage(length), Ok)?;
             staged.pour(&mut body, length, |_, _| Ok(()))?;
             body.require_whole()?;
             staged.trim()?;
@@ -65,6 +66,11 @@ impl Store {
             Ok(staged.seal(name))
         };
         self.commit(paths.iter().map(|path| stage(path.as_ref())).collect::<Result<_>>()?, to, None)
+    }
+
+    fn stage(&self, length: Option<u64>) -> Result<Staged> {
+        let staged = Staged::create(Temp::new(&self.dir))?;
+        space::reserve(&self.dir, &staged, length.unwrap_or(0)).map(|()| staged)
     }
 
     fn commit_as_folder(&self, files: Vec<Sealed>, session: &str, name: &str) -> Result<Vec<Card>> {
