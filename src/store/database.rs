@@ -16,6 +16,8 @@ pub const FILE_NAME: &str = ".dfu-store.db";
 /// `user_version` counts how many of these have run.
 const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 const MAX_PLAUSIBLE_VERSION: i64 = 256;
+/// Holds the pages that the largest commit changes. Past its cache, SQLite writes a page out each time it is touched.
+const WRITER_CACHE_KIB: i64 = 16 << 10;
 
 pub struct Database {
     path: PathBuf,
@@ -62,6 +64,7 @@ impl Database {
             journal.clear()?;
         }
         migrate(&mut writer)?;
+        writer.pragma_update(None, "cache_size", -WRITER_CACHE_KIB)?;
         writer.update_hook(Some(move |_, _: &str, table: &str, _| {
             if table == "copies" {
                 copies_changed();

@@ -5,15 +5,13 @@ use std::path::PathBuf;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use super::copies::{Condition, Copy, Erased, HOLDERS, empty};
+use super::copies::{Condition, Copy, Erased, HOLDERS, empty, erasures_per_commit};
 use super::database::{Query, Tx};
 use super::{Card, Destination, Store, space};
 use crate::error::{Result, StoreError};
 use crate::{images, names};
 
 const MAX_PAGE: u32 = 1000;
-/// Few enough that uploads get the commit lock in between.
-const DELETES_PER_COMMIT: usize = 500;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -99,13 +97,14 @@ impl Store {
     /// Erases the files that nothing holds. With `close_cards`, only a receipt or a queued message keeps one.
     pub fn delete_files(&self, ids: &[i64], close_cards: bool) -> Result<Deleted> {
         space::adjust_ballast(&self.dir);
-        let mut deleted = Deleted::default();
+        let (mut deleted, mut done) = (Deleted::default(), 0);
         std::thread::scope(|scope| {
-            ids.chunks(DELETES_PER_COMMIT).try_for_each(|ids| {
-                self.db.write(|tx| self.erase_free(tx, ids, close_cards, &mut deleted)).map(|trash| empty(scope, trash))
-            })
-        })?;
-        Ok(deleted)
+            while let Some(ids) = ids[done..].chunks(erasures_per_commit(done)).next() {
+                empty(scope, self.db.write(|tx| self.erase_free(tx, ids, close_cards, &mut deleted))?);
+                done += ids.len();
+            }
+            Ok(deleted)
+        })
     }
 
     fn erase_free(&self, tx: &Tx, ids: &[i64], close_cards: bool, deleted: &mut Deleted) -> Result<Vec<Erased>> {

@@ -3,9 +3,9 @@
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rusqlite::Connection;
+use rusqlite::{Connection, params};
 
-use super::copies::{Condition, Copy, Erased, HOLDERS, empty};
+use super::copies::{Condition, Copy, Erased, HOLDERS, empty, erasures_per_commit};
 use super::database::{Query, Tx};
 use super::uploads::IDLE_MS;
 use super::{Store, space};
@@ -14,8 +14,7 @@ use crate::error::{Doing, Result};
 use crate::intake::TEMP_PREFIX;
 
 const LEFTOVER_SCAN_MS: i64 = 3_600_000;
-/// Few enough that uploads get the commit lock in between.
-const DUE: &str = "SELECT * FROM copies WHERE parked = 0 AND used_at > 0 AND used_at < ? ORDER BY used_at LIMIT 500";
+const DUE: &str = "SELECT * FROM copies WHERE parked = 0 AND used_at > 0 AND used_at < ? ORDER BY used_at LIMIT ?";
 
 impl Store {
     /// Removes files unused for `ttl_ms` (never, for 0), idle uploads and idle receipts. Returns the number of files removed.
@@ -59,9 +58,10 @@ impl Store {
         let mut removed = 0;
         std::thread::scope(|scope| {
             loop {
-                let due = self.db.read(|db| db.all(DUE, [before], Copy::from_row))?;
+                let next = params![before, erasures_per_commit(removed)];
+                let due = self.db.read(|db| db.all(DUE, next, Copy::from_row))?;
                 if due.is_empty() {
-                    return Ok(removed);
+                    return Ok(removed as u64);
                 }
                 for copy in &due {
                     if !self.db.read(|db| is_held(db, copy))? {
@@ -69,10 +69,10 @@ impl Store {
                     }
                 }
                 let trash = self.db.write(|tx| {
-                    let due = tx.all(DUE, [before], Copy::from_row)?;
+                    let due = tx.all(DUE, next, Copy::from_row)?;
                     due.iter().filter_map(|copy| self.sweep_copy(tx, copy).transpose()).collect::<Result<Vec<_>>>()
                 })?;
-                removed += trash.len() as u64;
+                removed += trash.len();
                 empty(scope, trash);
             }
         })
