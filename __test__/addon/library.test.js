@@ -33,6 +33,20 @@ test('stores text, bytes, streams and files, and leaves the bytes of the caller 
   assert.deepEqual(contents(dir), ['empty', 'large.bin', '副本.txt'])
 })
 
+test('a small file honours each option, and a missing one is named', async (t) => {
+  const { store, dir } = await open(t)
+  const [file, progress] = [randomFile('small.bin', 1000), []]
+  await assert.rejects(store.addFile(file, { signal: AbortSignal.abort() }), { name: 'AbortError' })
+  await assert.rejects(store.addFile(`${file}.gone`), { code: 'ENOENT' })
+  const added = await store.addFile(file, { session: 's' })
+  const expected = { name: 'small.bin', path: join(dir, 'small.bin'), size: 1000, sha256: await sha256Of(file) }
+  assert.deepEqual(added, { id: 1, ...expected, dedup: false })
+  assert.deepEqual(await store.addFile(file, { name: 'other.bin' }), { ...added, name: 'other.bin', dedup: true })
+  await store.addFile(file, { onProgress: (bytes) => progress.push(bytes) })
+  assert.deepEqual(progress, [1000])
+  assert.deepEqual((await store.list()).files[0].holders, [{ session: 's', kind: 'card', name: 'small.bin' }])
+})
+
 test('an abort, a chunk that is not bytes, a folder and a file that changes store nothing', async (t) => {
   const { store, dir } = await open(t)
   const [file, aborter] = [randomFile('changing.bin', 5 * MiB), new AbortController()]

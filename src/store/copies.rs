@@ -1,7 +1,5 @@
 //! A stored file or folder, and whether the disk still holds what its row says.
 
-use std::thread::Scope;
-
 use rusqlite::{Connection, Row, params};
 
 use super::database::{Durability, Query, Tx};
@@ -17,19 +15,6 @@ pub const HOLDERS: &str = "SELECT session, kind, name FROM (
 
 /// An erased copy is only renamed. Dropping this, after the commit lock, removes it.
 pub type Erased = Option<super::journal::Trash>;
-
-/// How many copies the next commit erases, when `done` are behind it. Uploads wait for each, which caps it.
-/// Hashes are spread evenly over their index, so in a big store a small commit rewrites a page for every row.
-pub fn erasures_per_commit(done: usize) -> usize {
-    (done / 2).clamp(500, 5000)
-}
-
-/// Freeing many files takes as long as erasing them did, so the next commit goes ahead meanwhile.
-pub fn empty<'scope>(scope: &'scope Scope<'scope, '_>, trash: Vec<Erased>) {
-    if trash.len() > 100 {
-        scope.spawn(|| drop(trash));
-    }
-}
 
 pub struct Copy {
     pub id: i64,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use super::copies::{Condition, Copy, Erased, HOLDERS, empty, erasures_per_commit};
+use super::copies::{Condition, Copy, Erased, HOLDERS};
 use super::database::{Query, Tx};
 use super::{Card, Destination, Store, space};
 use crate::error::{Result, StoreError};
@@ -97,11 +97,11 @@ impl Store {
     /// Erases the files that nothing holds. With `close_cards`, only a receipt or a queued message keeps one.
     pub fn delete_files(&self, ids: &[i64], close_cards: bool) -> Result<Deleted> {
         space::adjust_ballast(&self.dir);
-        let (mut deleted, mut done) = (Deleted::default(), 0);
-        std::thread::scope(|scope| {
-            while let Some(ids) = ids[done..].chunks(erasures_per_commit(done)).next() {
-                empty(scope, self.db.write(|tx| self.erase_free(tx, ids, close_cards, &mut deleted))?);
-                done += ids.len();
+        self.erasing(|mut eraser| {
+            let (mut deleted, mut rest) = (Deleted::default(), ids);
+            while let Some(ids) = rest.chunks(eraser.count).next() {
+                eraser.commit(|tx| self.erase_free(tx, ids, close_cards, &mut deleted))?;
+                rest = &rest[ids.len()..];
             }
             Ok(deleted)
         })

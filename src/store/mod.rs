@@ -4,6 +4,7 @@ mod cards;
 mod commit;
 mod copies;
 mod database;
+mod erasing;
 mod files;
 mod fitted;
 mod folders;

@@ -19,9 +19,10 @@ pub struct BatchRequest {
 }
 
 impl Store {
-    /// For a small body it does not block, and what the disk refuses is reported at the end.
+    /// For a small body it writes nothing before it returns, so that an event loop may call it.
     pub fn receive(self: &Arc<Self>, to: Destination, name: String, length: Option<u64>) -> Result<Intake<Vec<Card>>> {
         to.name_check()(&name)?;
+        space::require(&self.dir, length.unwrap_or(0))?;
         let early = if is_small(length) { None } else { Some(self.stage(length)?) };
         let store = Arc::clone(self);
         Intake::start(0, length, move |mut body| {

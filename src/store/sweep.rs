@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rusqlite::{Connection, params};
 
-use super::copies::{Condition, Copy, Erased, HOLDERS, empty, erasures_per_commit};
+use super::copies::{Condition, Copy, Erased, HOLDERS};
 use super::database::{Query, Tx};
 use super::uploads::IDLE_MS;
 use super::{Store, space};
@@ -56,9 +56,10 @@ impl Store {
 
     fn sweep_copies(&self, before: i64) -> Result<u64> {
         let mut removed = 0;
-        std::thread::scope(|scope| {
+        self.erasing(|mut eraser| {
             loop {
-                let next = params![before, erasures_per_commit(removed)];
+                let count = eraser.count;
+                let next = params![before, count];
                 let due = self.db.read(|db| db.all(DUE, next, Copy::from_row))?;
                 if due.is_empty() {
                     return Ok(removed as u64);
@@ -68,12 +69,10 @@ impl Store {
                         self.verify_ahead(copy)?;
                     }
                 }
-                let trash = self.db.write(|tx| {
+                removed += eraser.commit(|tx| {
                     let due = tx.all(DUE, next, Copy::from_row)?;
-                    due.iter().filter_map(|copy| self.sweep_copy(tx, copy).transpose()).collect::<Result<Vec<_>>>()
+                    due.iter().filter_map(|copy| self.sweep_copy(tx, copy).transpose()).collect()
                 })?;
-                removed += trash.len();
-                empty(scope, trash);
             }
         })
     }

@@ -65,3 +65,23 @@ fn a_cancel_cannot_take_back_a_file_that_was_added_without_a_card() {
     home.store.take_back("s", &card.id).unwrap();
     assert_eq!(home.contents(), ["a.txt"]);
 }
+
+#[test]
+fn deleting_and_sweeping_miss_no_file_between_commits() {
+    let (home, source) = (Home::new(), tempfile::tempdir().unwrap());
+    let paths: Vec<_> = (0..2600).map(|n| source.path().join(format!("{n}.txt"))).collect();
+    paths.iter().enumerate().for_each(|(n, path)| fs::write(path, n.to_string()).unwrap());
+    let cards = home.store.add_files(&Destination::Nobody, &paths).unwrap();
+    let ids: Vec<_> = cards.iter().map(|card| card.file_id).collect();
+    home.store.mark_messaged("s").unwrap();
+    for held in [499, 500, 1800] {
+        home.store.attach("s", ids[held]).unwrap();
+    }
+
+    let deleted = home.store.delete_files(&ids[..1300], false).unwrap();
+    assert_eq!(deleted.removed, [&ids[..499], &ids[501..1300]].concat());
+    assert_eq!(deleted.kept.iter().map(|file| file.id).collect::<Vec<_>>(), ids[499..501]);
+    home.wait(2 * DAY);
+    assert_eq!(home.store.sweep(DAY).unwrap(), 1299);
+    assert_eq!(home.contents(), ["1800.txt", "499.txt", "500.txt"]);
+}

@@ -1,0 +1,50 @@
+//! Erasing many copies, a commit at a time.
+
+use std::thread::{self, Scope};
+use std::time::{Duration, Instant};
+
+use super::Store;
+use super::copies::Erased;
+use super::database::Tx;
+use crate::error::Result;
+
+const FIRST_COUNT: usize = 500;
+/// Rows that are only passed over are quick, and say little about the next ones.
+const MAX_COUNT: usize = 5000;
+/// Uploads and messages wait for each commit, so commits stop growing once they take this long.
+const LONG_ENOUGH: Duration = Duration::from_millis(200);
+/// Freeing a file waits for the disk, so several threads get through more.
+const FREED_PER_THREAD: usize = 1000;
+
+pub struct Eraser<'scope, 'env> {
+    store: &'env Store,
+    scope: &'scope Scope<'scope, 'env>,
+    /// How many copies the next commit should take. It grows, since hashes lie all over their index: in a big store,
+    /// a small commit rewrites a page of it for every row.
+    pub count: usize,
+}
+
+impl Store {
+    /// Returns once all that `work` has erased is off the disk.
+    pub(super) fn erasing<T>(&self, work: impl FnOnce(Eraser) -> Result<T>) -> Result<T> {
+        thread::scope(|scope| work(Eraser { store: self, scope, count: FIRST_COUNT }))
+    }
+}
+
+impl Eraser<'_, '_> {
+    /// Gives the number of copies that `erase` has erased.
+    pub fn commit(&mut self, erase: impl FnOnce(&Tx) -> Result<Vec<Erased>>) -> Result<usize> {
+        let began = Instant::now();
+        let mut trash = self.store.db.write(erase)?;
+        if began.elapsed() < LONG_ENOUGH {
+            self.count = MAX_COUNT.min(self.count + self.count / 2);
+        }
+        let erased = trash.len();
+        // Freeing many files takes as long as erasing them did, so the next commit goes ahead meanwhile.
+        while trash.len() > 100 {
+            let share = trash.split_off(trash.len().saturating_sub(FREED_PER_THREAD));
+            self.scope.spawn(|| drop(share));
+        }
+        Ok(erased)
+    }
+}
