@@ -23,26 +23,27 @@ export async function openInDsh(browser, ours, url) {
   return ui
 }
 
-/** Until every card is saved. With `folder`, that is picked, and `files` are what it holds. */
-export async function pickInDsh(ui, ours, files, folder) {
-  await ui.page.evaluate(
-    (count) => {
-      window.elapsed = new Promise((resolve) => {
-        let began
-        addEventListener('change', () => (began = performance.now()), { capture: true, once: true })
-        const isDone = () =>
-          document.querySelector('[data-dfu-summary]')?.textContent.startsWith(`${count} attached`) ??
-          document.querySelectorAll('[data-dfu-card][data-state=saved]').length === count
-        const observer = new MutationObserver(() => {
-          if (!isDone()) return
-          resolve((performance.now() - began) / 1000)
-          observer.disconnect()
-        })
-        observer.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true })
+/** Makes `window.elapsed` give the seconds from the next pick until that many cards are saved. */
+export const timeUntilSaved = (page, cards) =>
+  page.evaluate((count) => {
+    window.elapsed = new Promise((resolve) => {
+      let began
+      addEventListener('change', () => (began = performance.now()), { capture: true, once: true })
+      const isDone = () =>
+        document.querySelector('[data-dfu-summary]')?.textContent.startsWith(`${count} attached`) ??
+        document.querySelectorAll('[data-dfu-card][data-state=saved]').length === count
+      const observer = new MutationObserver(() => {
+        if (!isDone()) return
+        resolve((performance.now() - began) / 1000)
+        observer.disconnect()
       })
-    },
-    folder ? 1 : files.length,
-  )
+      observer.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true })
+    })
+  }, cards)
+
+/** With `folder`, that is picked, and `files` are what it holds. */
+export async function pickInDsh(ui, ours, files, folder) {
+  await timeUntilSaved(ui.page, folder ? 1 : files.length)
   const pickFolder = () =>
     ui.page
       .locator('.dfu-more')

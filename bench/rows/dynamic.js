@@ -6,6 +6,7 @@ import { halves, openDynamic } from '../../__test__/support/dynamic.js'
 import { randomFile, sha256Of } from '../../__test__/support/files.js'
 import { startHost } from '../../__test__/support/host.js'
 import { inTurns, quiet, timed } from '../measure.js'
+import { timeUntilSaved } from '../pages.js'
 import { check, line } from '../report.js'
 
 /** The limit rides along in the same plugin: slices of the same size through `host.call` into `base64 -d`. */
@@ -31,8 +32,6 @@ async function sendRaw([id, file]) {
   }
 }
 
-const isSaved = () => document.querySelector('[data-dfu-card][data-state=saved]') !== null
-
 export async function run() {
   const [host, browser] = [await startHost({ spec: null }), await launch()]
   const ui = await openDynamic(browser, host, { ...halves, code: withLimit(halves.code) })
@@ -42,16 +41,19 @@ export async function run() {
   const picked = await input.evaluateHandle(({ files }) => files[0])
   const contender = (stored, work, clear) => async () => {
     await quiet()
-    const result = await timed(work)
+    const result = await work()
     assert.equal(await sha256Of(join(ui.workspace, stored)), await sha256Of(file))
     await clear()
     return result
   }
-  const result = await inTurns(3, {
+  const result = await inTurns(5, {
     ours: contender(
       'uploads/file.bin',
-      // A locator would look only twice a second.
-      () => ui.pick(file).then(() => ui.page.waitForFunction(isSaved, null, { polling: 10 })),
+      async () => {
+        await timeUntilSaved(ui.page, 1)
+        await ui.pick(file)
+        return { seconds: await ui.page.evaluate(() => window.elapsed) }
+      },
       () =>
         ui
           .button('Delete')
@@ -60,7 +62,7 @@ export async function run() {
     ),
     limit: contender(
       'limit.bin',
-      () => ui.page.evaluate(sendRaw, [ui.session, picked]),
+      () => timed(() => ui.page.evaluate(sendRaw, [ui.session, picked])),
       () => rmSync(join(ui.workspace, 'limit.bin')),
     ),
   })

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { fill } from '../../__test__/support/big-store.js'
 import { launch } from '../../__test__/support/browser.js'
+import { contents, eventually } from '../../__test__/support/files.js'
 import { measure } from '../measure.js'
 import { openInDsh, pickInDsh } from '../pages.js'
 import { checkGrowth, line } from '../report.js'
@@ -22,17 +23,30 @@ async function fromChromium(count) {
   return { picked }
 }
 
-async function underOneName(count) {
+/** `removal(ours)` gives the work that empties the store. */
+const underOneName = (removal) => async (count) => {
   const ours = await startOurs()
   await settle()
   const stored = await storeUnderOneName(ours, count)
-  const ids = JSON.stringify((await ours.host.cards(ours.session)).map(({ fileId }) => fileId))
-  const deleted = await measure(ours, async () => {
-    assert.equal((await ours.host.call('POST', '/files/delete', { cards: 'close' }, ids)).removed.length, count)
-  })
+  const removed = await measure(ours, await removal(ours))
+  assert.deepEqual(contents(ours.host.uploads), [])
   await ours.stop()
-  return { stored, deleted }
+  return { stored, removed }
 }
+
+async function deleting({ host, session }) {
+  const ids = JSON.stringify((await host.cards(session)).map(({ fileId }) => fileId))
+  return () => host.call('POST', '/files/delete', { cards: 'close' }, ids)
+}
+
+/** Cards in a session without a message hold no file. Saving the settings sweeps, and answers within five seconds. */
+const sweeping =
+  ({ host }) =>
+  async () => {
+    await host.call('POST', '/config', {}, JSON.stringify({ ttl: '0.001s' }))
+    await eventually(async () => (await host.call('GET', '/files', { limit: 1 })).count === 0, 600_000)
+    await eventually(() => contents(host.uploads).length === 0)
+  }
 
 async function inBigStore(count) {
   const ours = await startOurs({ prepare: (home) => fill(join(home, 'uploads'), count, { hollow: true }) })
@@ -47,7 +61,8 @@ async function inBigStore(count) {
 
 const WORK = [
   [fromChromium, 2000, { picked: '# files of 8 KiB from Chromium' }],
-  [underOneName, 10_000, { stored: '# files of one name', deleted: 'Deleting # files' }],
+  [underOneName(deleting), 10_000, { stored: '# files of one name', removed: 'Deleting # files' }],
+  [underOneName(sweeping), 10_000, { removed: 'Sweeping # files' }],
   [inBigStore, 100_000, { uploaded: '8 KiB with # files stored', searched: 'A search of # names' }],
 ]
 
