@@ -3,16 +3,17 @@
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use super::Store;
 use super::copies::Erased;
 use super::database::Tx;
+use super::{Store, space};
 use crate::error::Result;
 
-const FIRST_COUNT: usize = 500;
-/// Rows that are only passed over are quick, and say little about the next ones.
+const MIN_COUNT: usize = 500;
 const MAX_COUNT: usize = 5000;
-/// Uploads and messages wait for each commit, so commits stop growing once they take this long.
+/// Uploads and messages wait for each commit, so commits shrink again once they take this long.
 const LONG_ENOUGH: Duration = Duration::from_millis(200);
+/// Well over what the largest commit adds to the log, before its files are freed.
+const LOG_BYTES: u64 = 64 << 20;
 /// Freeing a file waits for the disk, so several threads get through more.
 const FREED_PER_THREAD: usize = 1000;
 
@@ -27,7 +28,7 @@ pub struct Eraser<'scope, 'env> {
 impl Store {
     /// Returns once all that `work` has erased is off the disk.
     pub(super) fn erasing<T>(&self, work: impl FnOnce(Eraser) -> Result<T>) -> Result<T> {
-        thread::scope(|scope| work(Eraser { store: self, scope, count: FIRST_COUNT }))
+        thread::scope(|scope| work(Eraser { store: self, scope, count: MIN_COUNT }))
     }
 }
 
@@ -36,10 +37,11 @@ impl Eraser<'_, '_> {
     pub fn commit(&mut self, erase: impl FnOnce(&Tx) -> Result<Vec<Erased>>) -> Result<usize> {
         let began = Instant::now();
         let mut trash = self.store.db.write(erase)?;
-        if began.elapsed() < LONG_ENOUGH {
-            self.count = MAX_COUNT.min(self.count + self.count / 2);
-        }
         let erased = trash.len();
+        // Rows that are only passed over are quick, and say nothing about the next ones.
+        let was_quick = began.elapsed() < LONG_ENOUGH && erased > self.count / 2;
+        let may_grow = was_quick && space::require(&self.store.dir, LOG_BYTES).is_ok();
+        self.count = if may_grow { self.count * 3 / 2 } else { self.count * 2 / 3 }.clamp(MIN_COUNT, MAX_COUNT);
         // Freeing many files takes as long as erasing them did, so the next commit goes ahead meanwhile.
         while trash.len() > 100 {
             let share = trash.split_off(trash.len().saturating_sub(FREED_PER_THREAD));
