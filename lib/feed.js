@@ -1,5 +1,6 @@
 /** Moves a caller's bytes into the store. Unlike a request's, they are only read, never freed. */
 
+import { builtin } from './builtin.js'
 import { UploadError } from './errors.js'
 
 /**
@@ -11,7 +12,7 @@ import { UploadError } from './errors.js'
  * @returns {Promise<T>}
  */
 export async function feed(open, data, { signal, onProgress } = {}) {
-  const { Readable } = process.getBuiltinModule('node:stream')
+  const { Readable } = builtin('node:stream')
   // A stream that fails before it is read would end the process. Reading it throws the same error.
   const stream = data instanceof Readable ? data.on('error', () => {}) : undefined
   let [intake, onAbort] = [/** @type {Awaited<ReturnType<typeof open>> | undefined} */ (undefined), () => {}]

@@ -2,6 +2,7 @@
 
 import { homedir } from 'node:os'
 import { basename, join } from 'node:path'
+import { builtin } from './builtin.js'
 import { UploadError } from './errors.js'
 import { feed } from './feed.js'
 import * as native from './native.js'
@@ -40,17 +41,18 @@ export async function openStore(dir = join(dshHome(), 'uploads')) {
         : add(name, bytes, undefined, options)
     },
 
-    async addFile(path, { name = basename(path), ...options } = {}) {
-      const file = await process.getBuiltinModule('node:fs/promises').open(path)
+    async addFile(path, { name, ...options } = {}) {
+      const file = await builtin('node:fs/promises').open(path)
       try {
         const before = await file.stat()
         if (before.isDirectory()) throw new UploadError('INVALID_REQUEST', `${path} is a folder`)
         // A pipe has no size, and a file of the kernel's says that it is empty.
         const length = (before.isFile() && before.size) || undefined
-        // The addon copies a small file in one call, where streaming it takes five.
-        const isPlain = name === basename(path) && !options.signal && !options.onProgress
-        if (isPlain && length && length <= SMALL_BYTES) return (await addFiles([path], options))[0]
-        return await add(name, unchanged(file, before, length), length, options)
+        // The addon copies a small file in one call. If that fails, streaming it gives the source's own error.
+        const isPlain = name === undefined && !options.signal && !options.onProgress
+        const [copied] =
+          isPlain && length && length <= SMALL_BYTES ? await addFiles([path], options).catch(() => []) : []
+        return copied ?? (await add(name ?? basename(path), unchanged(file, before, length), length, options))
       } finally {
         await file.close()
       }

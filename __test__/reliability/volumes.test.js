@@ -5,7 +5,8 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
 import { programPath } from '../../dev/programs.js'
-import { MiB, eventually, scratchDir, sha256 } from '../support/files.js'
+import { openStore } from '../../lib/index.js'
+import { MiB, contents, eventually, randomFile, scratchDir, sha256 } from '../support/files.js'
 import { startHost } from '../support/host.js'
 import { answerTo, begin, form } from '../support/http.js'
 import { create, finish, offsetOf, patch } from '../support/tus.js'
@@ -127,6 +128,23 @@ test('on a volume with no byte left, dsh restarts, keeps what it saved, deletes 
   assertHolds(cards[0].path, kept)
   assertHolds(join(host.uploads, 'resumed'), resumed)
   assert.deepEqual(host.contents(), ['kept', 'resumed'])
+})
+
+test("the library leaves a volume's last 2 MiB free", async (t) => {
+  const volume = mountVolume(t, 'ext4')
+  if (!volume) return
+  const [dir, file] = [join(volume, 'store'), randomFile('small.bin', MiB)]
+  const store = await openStore(dir)
+  try {
+    const { bavail, bsize } = fs.statfsSync(volume)
+    fs.writeFileSync(join(volume, 'filler'), Buffer.alloc(bavail * bsize - 2.5 * MiB), { flush: true })
+    await assert.rejects(store.addFiles([file]), { code: 'DISK_FULL' })
+    await assert.rejects(store.addFile(file), { code: 'DISK_FULL' })
+    await store.add('fits', 'x')
+    assert.deepEqual(contents(dir), ['fits'])
+  } finally {
+    await store.close()
+  }
 })
 
 test('a read-only folder refuses changes, costs no file or message, and needs no restart afterwards', async (t) => {

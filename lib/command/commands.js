@@ -1,6 +1,7 @@
 /** What each command does, over the library. */
 
 import { join } from 'node:path'
+import { builtin } from '../builtin.js'
 import { UploadError } from '../errors.js'
 import { SMALL_BYTES, dshHome } from '../library.js'
 import { SETTINGS_FILE, settingsFile } from '../native.js'
@@ -14,7 +15,7 @@ import { printable } from './output.js'
  * @property {{ dir?: string, name?: string, session?: string, ttl?: string }} options
  */
 
-const { statSync } = process.getBuiltinModule('node:fs')
+const { statSync } = builtin('node:fs')
 
 const FILES_PER_GROUP = 500
 

@@ -1,15 +1,14 @@
 /** The `dsh-uploads` command line: its options, its help and its exit codes. */
 
 import { join } from 'node:path'
+import { builtin } from '../builtin.js'
 import { UploadError, messageOf } from '../errors.js'
 import { dshHome, openStore } from '../library.js'
 import { isStore } from '../native.js'
 import { add, list, sweep, verify } from './commands.js'
 import { Output } from './output.js'
 
-// Importing `node:util`, `node:fs` or `node:stream` loads all that it offers, and takes longer than storing a small
-// file. So the command's modules ask for them this way, where they are used.
-const { parseArgs } = process.getBuiltinModule('node:util')
+const { parseArgs } = builtin('node:util')
 
 const HELP = `Usage: dsh-uploads COMMAND [OPTIONS]
 

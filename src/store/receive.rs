@@ -56,12 +56,13 @@ impl Store {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             names::check(&name)?;
             let mut file = File::open(path).doing("open", path)?;
-            let stamp = |file: &File| file.metadata().map(|found| disk::stamp(&found)).doing("inspect", path);
-            let (before, mut staged) = (stamp(&file)?, Staged::create(Temp::new(&self.dir))?);
+            let inspect = |file: &File| file.metadata().doing("inspect", path);
+            let before = inspect(&file)?;
+            let mut staged = self.stage(Some(before.len()))?;
             while let count @ 1.. = file.read(&mut buffer).doing("read", path)? {
                 staged.append(&buffer[..count])?;
             }
-            if stamp(&file)? != before {
+            if disk::stamp(&inspect(&file)?) != disk::stamp(&before) {
                 return Err(StoreError::FileChanged(path.into()));
             }
             Ok(staged.seal(name))
