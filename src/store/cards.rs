@@ -10,7 +10,6 @@ use super::database::{Query, Tx};
 use super::files::{holders, look_at};
 use super::{Destination, Store, space};
 use crate::error::{Result, StoreError};
-use crate::intake::new_id;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -125,7 +124,8 @@ impl Store {
                    ON CONFLICT (copy, session, name) WHERE receipt_at IS NULL DO UPDATE SET left_out = ?5 RETURNING id";
         let left_out = left_out.and_then(|left_out| serde_json::to_string(left_out).ok());
         let receipt_at = matches!(to, Destination::Receipt(_)).then(|| self.now());
-        let row = params![new_id(), to.session(), copy, name, left_out, receipt_at];
+        // In order of time, so that cards made together share a page of their index.
+        let row = params![uuid::Uuid::now_v7().simple().to_string(), to.session(), copy, name, left_out, receipt_at];
         let id: Option<String> = tx.one(sql, row, |row| row.get(0))?;
         let card = self.card(tx, &id.unwrap_or_default())?.ok_or(StoreError::NotFound("card"))?;
         Ok(Card { dedup: Some(dedup), ..card })
