@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -16,7 +16,7 @@ pub const FILE_NAME: &str = ".dfu-store.db";
 /// `user_version` counts how many of these have run.
 const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 const MAX_PLAUSIBLE_VERSION: i64 = 256;
-/// Holds the pages that the largest commit changes. Past its cache, SQLite writes a page out each time it is touched.
+/// Holds the pages that a large commit changes. Past its cache, SQLite writes a page out each time it is touched.
 const WRITER_CACHE_KIB: i64 = 16 << 10;
 
 pub struct Database {
@@ -24,6 +24,7 @@ pub struct Database {
     identity: [Option<u64>; 3],
     is_corrupt: AtomicBool,
     writer: Mutex<Option<(Connection, Journal)>>,
+    waiting_writers: AtomicUsize,
     /// Reads don't wait for a commit's syncs.
     reader: Mutex<Option<Connection>>,
 }
@@ -76,7 +77,8 @@ impl Database {
         version(&reader)?;
         let reader = Mutex::new(Some(reader));
         let (identity, writer) = (identity(&path), Mutex::new(Some((writer, journal))));
-        Ok((Self { path, identity, is_corrupt: AtomicBool::new(false), writer, reader }, used_before))
+        let (is_corrupt, waiting_writers) = Default::default();
+        Ok((Self { path, identity, is_corrupt, writer, waiting_writers, reader }, used_before))
     }
 
     /// Whether someone has removed, replaced or damaged a file, so that rows written now would be lost.
@@ -103,7 +105,9 @@ impl Database {
     }
 
     pub fn write_as<T>(&self, durability: Durability, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        self.waiting_writers.fetch_add(1, Relaxed);
         let mut guard = self.writer.lock();
+        self.waiting_writers.fetch_sub(1, Relaxed);
         let (db, journal) = guard.as_mut().ok_or(StoreError::Closed)?;
         // In WAL mode only FULL syncs each commit. NORMAL may lose the last ones, whole.
         db.execute_batch(match durability {
@@ -124,6 +128,11 @@ impl Database {
         // If this fails, the next write tries again before it does anything else.
         if result.is_ok() { journal.forget() } else { journal.settle(db) }.unwrap_or_else(crate::warn);
         result.inspect_err(|error| self.note_damage(error))
+    }
+
+    /// Whether another thread of this process waits for the running transaction to end.
+    pub fn is_awaited(&self) -> bool {
+        self.waiting_writers.load(Relaxed) > 0
     }
 
     /// The last connection to close removes the log. Any code in a process that reads the database file drops that

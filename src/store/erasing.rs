@@ -8,19 +8,20 @@ use super::database::Tx;
 use super::{Store, space};
 use crate::error::Result;
 
+/// A commit takes this many copies even if an upload waits for it, so that erasing ends.
 const MIN_COUNT: usize = 500;
-const MAX_COUNT: usize = 5000;
-/// Uploads and messages wait for each commit, so commits shrink again once they take this long.
-const LONG_ENOUGH: Duration = Duration::from_millis(200);
-/// Well over what the largest commit adds to the log, before its files are freed.
-const LOG_BYTES: u64 = 64 << 20;
+const MAX_COUNT: usize = 10_000;
+/// Another process may be waiting, unseen.
+const LONGEST: Duration = Duration::from_secs(1);
+/// Well over what a copy adds to the log, before its file is freed.
+const LOG_BYTES_PER_COPY: u64 = 32 << 10;
 /// Freeing a file waits for the disk, so several threads get through more.
 const FREED_PER_THREAD: usize = 1000;
 
 pub struct Eraser<'scope, 'env> {
     store: &'env Store,
     scope: &'scope Scope<'scope, 'env>,
-    /// How many copies the next commit should take. It grows, since hashes lie all over their index: in a big store,
+    /// How many copies the next commit may take. It grows, since hashes lie all over their index: in a big store,
     /// a small commit rewrites a page of it for every row.
     pub count: usize,
 }
@@ -33,20 +34,56 @@ impl Store {
 }
 
 impl Eraser<'_, '_> {
-    /// Gives the number of copies that `erase` has erased.
-    pub fn commit(&mut self, erase: impl FnOnce(&Tx) -> Result<Vec<Erased>>) -> Result<usize> {
-        let began = Instant::now();
-        let mut trash = self.store.db.write(erase)?;
-        let erased = trash.len();
-        // Rows that are only passed over are quick, and say nothing about the next ones.
-        let was_quick = began.elapsed() < LONG_ENOUGH && erased > self.count / 2;
-        let may_grow = was_quick && space::require(&self.store.dir, LOG_BYTES).is_ok();
-        self.count = if may_grow { self.count * 3 / 2 } else { self.count * 2 / 3 }.clamp(MIN_COUNT, MAX_COUNT);
+    /// Runs `erase` on the first of `ids` in one commit, and gives their number. It stops early for a waiting upload.
+    pub fn commit(&mut self, ids: &[i64], mut erase: impl FnMut(&Tx, i64) -> Result<Erased>) -> Result<usize> {
+        let db = &self.store.db;
+        let mut trash = db.write(|tx| {
+            let began = Instant::now();
+            let goes_on = |taken| taken < MIN_COUNT || !db.is_awaited() && began.elapsed() < LONGEST;
+            let share = ids.iter().take(self.count).enumerate().take_while(|(taken, _)| goes_on(*taken));
+            share.map(|(_, id)| erase(tx, *id)).collect::<Result<Vec<_>>>()
+        })?;
+        let taken = trash.len();
+        let grown = (taken * 3 / 2).clamp(MIN_COUNT, MAX_COUNT);
+        let has_room = space::require(&self.store.dir, grown as u64 * LOG_BYTES_PER_COPY).is_ok();
+        self.count = if has_room { grown } else { MIN_COUNT };
         // Freeing many files takes as long as erasing them did, so the next commit goes ahead meanwhile.
         while trash.len() > 100 {
             let share = trash.split_off(trash.len().saturating_sub(FREED_PER_THREAD));
             self.scope.spawn(|| drop(share));
         }
-        Ok(erased)
+        Ok(taken)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commits_grow_until_another_writer_waits() {
+        let dir = tempfile::tempdir().unwrap();
+        let store = Store::open(dir.path(), Box::new(|| 1)).unwrap();
+        // The index is published on a thread that writes too.
+        store.publisher.stop(&store).unwrap();
+        let ids: Vec<_> = (0..5000).collect();
+        let sizes = thread::scope(|scope| {
+            let mut eraser = Eraser { store: &store, scope, count: MIN_COUNT };
+            let commit = |awaited_from| {
+                eraser
+                    .commit(&ids, |_, id| {
+                        if Some(id) == awaited_from {
+                            scope.spawn(|| store.mark_messaged("s").unwrap());
+                            while !store.db.is_awaited() {
+                                thread::yield_now();
+                            }
+                        }
+                        Ok(None)
+                    })
+                    .unwrap()
+            };
+            [None, None, None, Some(599), Some(0)].map(commit)
+        });
+        assert_eq!(sizes, [500, 750, 1125, 600, 500]);
     }
 }

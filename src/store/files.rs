@@ -99,27 +99,24 @@ impl Store {
         space::adjust_ballast(&self.dir);
         self.erasing(|mut eraser| {
             let (mut deleted, mut rest) = (Deleted::default(), ids);
-            while let Some(ids) = rest.chunks(eraser.count).next() {
-                eraser.commit(|tx| self.erase_free(tx, ids, close_cards, &mut deleted))?;
-                rest = &rest[ids.len()..];
+            while !rest.is_empty() {
+                rest = &rest[eraser.commit(rest, |tx, id| self.erase_free(tx, id, close_cards, &mut deleted))?..];
             }
             Ok(deleted)
         })
     }
 
-    fn erase_free(&self, tx: &Tx, ids: &[i64], close_cards: bool, deleted: &mut Deleted) -> Result<Vec<Erased>> {
-        let mut trash = Vec::new();
-        for &id in ids {
-            // One that is gone already is as the caller wants it.
-            if let Some(copy) = tx.one("SELECT * FROM copies WHERE id = ?", [id], Copy::from_row)? {
-                if holders(tx, id)?.iter().any(|holder| !close_cards || holder.kind != "card") {
-                    deleted.kept.push(self.describe(tx, copy)?);
-                    continue;
-                }
-                trash.push(self.erase(tx, &copy)?);
+    fn erase_free(&self, tx: &Tx, id: i64, close_cards: bool, deleted: &mut Deleted) -> Result<Erased> {
+        let trash = match tx.one("SELECT * FROM copies WHERE id = ?", [id], Copy::from_row)? {
+            Some(copy) if holders(tx, id)?.iter().any(|holder| !close_cards || holder.kind != "card") => {
+                deleted.kept.push(self.describe(tx, copy)?);
+                return Ok(None);
             }
-            deleted.removed.push(id);
-        }
+            Some(copy) => self.erase(tx, &copy)?,
+            // One that is gone already is as the caller wants it.
+            None => None,
+        };
+        deleted.removed.push(id);
         Ok(trash)
     }
 

@@ -14,7 +14,7 @@ use crate::error::{Doing, Result};
 use crate::intake::TEMP_PREFIX;
 
 const LEFTOVER_SCAN_MS: i64 = 3_600_000;
-const DUE: &str = "SELECT * FROM copies WHERE parked = 0 AND used_at > 0 AND used_at < ? ORDER BY used_at LIMIT ?";
+const DUE: &str = "SELECT * FROM copies WHERE parked = 0 AND used_at > 0 AND used_at < ?";
 
 impl Store {
     /// Removes files unused for `ttl_ms` (never, for 0), idle uploads and idle receipts. Returns the number of files removed.
@@ -55,23 +55,25 @@ impl Store {
     }
 
     fn sweep_copies(&self, before: i64) -> Result<u64> {
+        let (oldest, still_due) = (format!("{DUE} ORDER BY used_at LIMIT ?"), format!("{DUE} AND id = ?"));
         let mut removed = 0;
         self.erasing(|mut eraser| {
             loop {
-                let count = eraser.count;
-                let next = params![before, count];
-                let due = self.db.read(|db| db.all(DUE, next, Copy::from_row))?;
+                let due = self.db.read(|db| db.all(&oldest, params![before, eraser.count], Copy::from_row))?;
                 if due.is_empty() {
-                    return Ok(removed as u64);
+                    return Ok(removed);
                 }
                 for copy in &due {
                     if !self.db.read(|db| is_held(db, copy))? {
                         self.verify_ahead(copy)?;
                     }
                 }
-                removed += eraser.commit(|tx| {
-                    let due = tx.all(DUE, next, Copy::from_row)?;
-                    due.iter().filter_map(|copy| self.sweep_copy(tx, copy).transpose()).collect()
+                let ids: Vec<_> = due.into_iter().map(|copy| copy.id).collect();
+                eraser.commit(&ids, |tx, id| {
+                    let Some(copy) = tx.one(&still_due, [before, id], Copy::from_row)? else { return Ok(None) };
+                    let erased = self.sweep_copy(tx, &copy)?;
+                    removed += u64::from(erased.is_some());
+                    Ok(erased.flatten())
                 })?;
             }
         })
