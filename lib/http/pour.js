@@ -10,6 +10,8 @@ const GATHERS = process.platform === 'linux'
 /** Until this much has come, the socket's buffer is small, and a pause would stop the sender. */
 const GATHER_AFTER = 16 << 20
 const GATHER_EVERY = 4
+/** A fast sender too leaves the event loop idle now and then, and a pause would starve the hashing. */
+const SLOW_AFTER_IDLES = 3
 const GATHER_MS = 3
 /** With more bodies than this at once, they take turns chunk by chunk. */
 const CROWD = 4
@@ -29,9 +31,12 @@ export async function pour(request, intake) {
   let waiting
   let intact = true
   let [bytes, chunks] = [0, 0]
-  let idle = 0
-  /** Whether the event loop has had nothing to do since the last call. */
-  const hasIdled = () => idle < (idle = performance.nodeTiming.idleTime)
+  let [idle, idlesInARow] = [0, 0]
+  /** Whether the event loop has run out of work before each of the last calls. */
+  function isSenderSlow() {
+    idlesInARow = idle < (idle = performance.nodeTiming.idleTime) ? idlesInARow + 1 : 0
+    return idlesInARow >= SLOW_AFTER_IDLES
+  }
 
   /**
    * Runs for every chunk, so it allocates nothing unless it has to wait.
@@ -45,7 +50,7 @@ export async function pour(request, intake) {
       if (done + count < chunk.length) return pauseUntil(intake.room(), () => take(chunk, done + count))
       // Waking for each small read costs more than the bytes do. When the sender is the slower side, let them gather.
       const isDue = GATHERS && (bytes += chunk.length) > GATHER_AFTER && ++chunks % GATHER_EVERY === 0
-      if (isDue && hasIdled()) pauseUntil(sleep(GATHER_MS))
+      if (isDue && isSenderSlow()) pauseUntil(sleep(GATHER_MS))
       // Node reads up to 2 MiB from each socket before it turns to anything else.
       else if (pouring > CROWD) pauseUntil(nextTurn())
       if (request.listenerCount('data') === 1) free(chunk)
@@ -62,7 +67,8 @@ export async function pour(request, intake) {
     request.pause()
     waiting = ready.catch(fail).then(() => {
       waiting = undefined
-      hasIdled()
+      idle = performance.nodeTiming.idleTime
+      idlesInARow = 0
       if (intact) proceed?.()
       if (!waiting) request.resume()
     })
