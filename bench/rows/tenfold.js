@@ -59,19 +59,23 @@ async function inBigStore(count) {
   return { uploaded, searched }
 }
 
+/** The work, its usual count, and the rounds at that count: work of one second varies by a quarter. */
 const WORK = [
-  [fromChromium, 2000, { picked: '# files of 8 KiB from Chromium' }],
-  [underOneName(deleting), 10_000, { stored: '# files of one name', removed: 'Deleting # files' }],
-  [underOneName(sweeping), 10_000, { removed: 'Sweeping # files' }],
-  [inBigStore, 100_000, { uploaded: '8 KiB with # files stored', searched: 'A search of # names' }],
+  [fromChromium, 2000, 1, { picked: '# files of 8 KiB from Chromium' }],
+  [underOneName(deleting), 10_000, 3, { stored: '# files of one name', removed: 'Deleting # files' }],
+  [underOneName(sweeping), 10_000, 3, { removed: 'Sweeping # files' }],
+  [inBigStore, 100_000, 1, { uploaded: '8 KiB with # files stored', searched: 'A search of # names' }],
 ]
 
 export async function run() {
-  for (const [work, count, labels] of WORK) {
-    const [usual, tenfold] = [await work(count), await work(count * 10)]
+  for (const [work, count, rounds, labels] of WORK) {
+    const usual = []
+    while (usual.length < rounds) usual.push(await work(count))
+    const tenfold = await work(count * 10)
     for (const [key, label] of Object.entries(labels)) {
       line(label.replace('#', (count * 10).toLocaleString('en')), { ours: tenfold[key] })
-      checkGrowth(usual[key], tenfold[key])
+      const byTime = usual.map((result) => result[key]).toSorted((a, b) => a.seconds - b.seconds)
+      checkGrowth(byTime[rounds >> 1], tenfold[key])
     }
   }
 }
