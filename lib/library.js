@@ -19,6 +19,12 @@ export const dshHome = () => process.env.DSH_HOME?.trim().replace(/^~(?=$|[\\/])
 /** @type {(card: import('./types.js').Card) => Added} */
 const added = ({ fileId, name, path, size, sha256, dedup = false }) => ({ id: fileId, name, path, size, sha256, dedup })
 
+/**
+ * A pipe has no size, and a file of the kernel's says that it is empty.
+ * @param {import('node:fs').Stats} stats
+ */
+const lengthOf = (stats) => (stats.isFile() && stats.size) || undefined
+
 /** @returns {Promise<UploadStore>} */
 export async function openStore(dir = join(dshHome(), 'uploads')) {
   const store = await native.openStore(dir)
@@ -42,17 +48,19 @@ export async function openStore(dir = join(dshHome(), 'uploads')) {
     },
 
     async addFile(path, { name, ...options } = {}) {
-      const file = await builtin('node:fs/promises').open(path)
+      const { open, stat } = builtin('node:fs/promises')
+      if (name === undefined && !options.signal && !options.onProgress) {
+        const length = lengthOf(await stat(path))
+        // The addon copies a small file in one call. If that fails, streaming it gives the source's own error.
+        const [copied] = length && length <= SMALL_BYTES ? await addFiles([path], options).catch(() => []) : []
+        if (copied) return copied
+      }
+      const file = await open(path)
       try {
         const before = await file.stat()
         if (before.isDirectory()) throw new UploadError('INVALID_REQUEST', `${path} is a folder`)
-        // A pipe has no size, and a file of the kernel's says that it is empty.
-        const length = (before.isFile() && before.size) || undefined
-        // The addon copies a small file in one call. If that fails, streaming it gives the source's own error.
-        const isPlain = name === undefined && !options.signal && !options.onProgress
-        const [copied] =
-          isPlain && length && length <= SMALL_BYTES ? await addFiles([path], options).catch(() => []) : []
-        return copied ?? (await add(name ?? basename(path), unchanged(file, before, length), length, options))
+        const length = lengthOf(before)
+        return await add(name ?? basename(path), unchanged(file, before, length), length, options)
       } finally {
         await file.close()
       }
