@@ -35,7 +35,7 @@ export async function pour(request, intake) {
   /** Whether the event loop has run out of work before each of the last calls. */
   function isSenderSlow() {
     idlesInARow = idle < (idle = performance.nodeTiming.idleTime) ? idlesInARow + 1 : 0
-    return idlesInARow >= SLOW_AFTER_IDLES
+    return idlesInARow > 0 && idlesInARow % SLOW_AFTER_IDLES === 0
   }
 
   /**
@@ -68,7 +68,6 @@ export async function pour(request, intake) {
     waiting = ready.catch(fail).then(() => {
       waiting = undefined
       idle = performance.nodeTiming.idleTime
-      idlesInARow = 0
       if (intact) proceed?.()
       if (!waiting) request.resume()
     })
