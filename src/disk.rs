@@ -157,15 +157,17 @@ pub fn inside(root: &Path, relative: &Path) -> Result<Option<PathBuf>> {
 pub fn remove(path: &Path) -> Result<()> {
     let Some(metadata) = stat(path)? else { return Ok(()) };
     let remove = || if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    let mut removed = patiently(remove);
-    if removed.as_ref().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
-        // A read-only folder is in the way on Unix, and a read-only file on some Windows volumes.
-        let entries = WalkDir::new(path).follow_root_links(false).into_iter().flatten();
-        let is_in_the_way = |kind: fs::FileType| if cfg!(windows) { kind.is_file() } else { kind.is_dir() };
-        entries.filter(|entry| is_in_the_way(entry.file_type())).for_each(|entry| set_mode(entry.path(), 0o700));
-        removed = remove();
-    }
-    match removed {
+    let remove_even_read_only = || match remove() {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            // A read-only folder is in the way on Unix, and a read-only file on some Windows volumes.
+            let entries = WalkDir::new(path).follow_root_links(false).into_iter().flatten();
+            let is_in_the_way = |kind: fs::FileType| if cfg!(windows) { kind.is_file() } else { kind.is_dir() };
+            entries.filter(|entry| is_in_the_way(entry.file_type())).for_each(|entry| set_mode(entry.path(), 0o700));
+            remove()
+        }
+        other => other,
+    };
+    match patiently(remove_even_read_only) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         other => other.doing("remove", path),
     }
