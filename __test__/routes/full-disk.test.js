@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto'
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { eventually, scratchDir } from '../support/files.js'
 import { startHost } from '../support/host.js'
 import { answerTo, begin } from '../support/http.js'
@@ -37,6 +38,8 @@ test('a 100 MB volume refuses what cannot fit, and works on when full', async (t
 
   const fill = (name) => assert.throws(() => writeFileSync(join(volume, name), bytes), { code: 'ENOSPC' })
   const small = await host.upload(session, 'small.txt', 'x')
+  // The sweep that follows an upload would give up the ballast to a filler that is still writing.
+  await sleep(500)
   fill('filler')
   assert.equal((await host.call('POST', '/delete', { session, id: small.id })).removed, true)
   fill('more filler')
