@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { programPath } from '../../dev/programs.js'
 import { openStore } from '../../lib/index.js'
 import { MiB, contents, eventually, randomFile, scratchDir, sha256 } from '../support/files.js'
@@ -181,6 +183,29 @@ test('a body that outlasts the uploads folder is not called saved, and can be se
   fs.mkdirSync(dir)
   assert.equal(JSON.parse((await answerTo(open.end('rest'))).body).ok, false)
   assertHolds((await save('a.txt', 'halfrest')).path, 'halfrest')
+})
+
+test('an upload does not share the failure of a reopening that met the folder half removed', async (t) => {
+  if (!programPath('flock')) return t.skip('flock is not installed')
+  const dir = await useStoreIn(scratchDir())
+  await host.cards(session)
+  // A new lock, held from outside, stops the reopening halfway.
+  const lock = join(dir, '.dfu-lock')
+  const holder = spawn('flock', [`${lock}.new`, '-c', 'echo held; cat'])
+  t.after(() => holder.stdin.end())
+  await once(holder.stdout, 'data')
+  fs.renameSync(`${lock}.new`, lock)
+  const reopening = host.call('GET', '/cards', { session })
+  const waiter = new RegExp(`-> FLOCK .*:${fs.statSync(lock).ino} `)
+  await eventually(() => waiter.test(fs.readFileSync('/proc/locks', 'utf8')))
+
+  fs.rmSync(host.uploads)
+  const upload = save('a.txt', 'a')
+  // Time for it to arrive.
+  await sleep(200)
+  holder.stdin.end()
+  assertHolds((await upload).path, 'a')
+  assert.equal((await reopening).ok, true)
 })
 
 test('a database that is damaged while dsh runs is set aside, and costs no file and no restart', async () => {

@@ -40,6 +40,8 @@ export class Storage {
    * @returns {Promise<Store>}
    */
   async store(_session) {
+    // An opening that is under way may have met the folder half removed. If it fails, a new one decides.
+    await this.#opening?.catch(() => {})
     if (this.#closed) throw new UploadError('NOT_READY', 'the plugin is unloaded')
     const opening = (this.#opening ??= this.#open())
     const store = await opening

@@ -83,7 +83,8 @@ impl Database {
 
     /// Whether someone has removed, replaced or damaged a file, so that rows written now would be lost.
     pub fn is_detached(&self) -> bool {
-        self.is_corrupt.load(Relaxed) || identity(&self.path) != self.identity
+        // A file may have gone during the opening, before its identity was noted.
+        self.is_corrupt.load(Relaxed) || self.identity.contains(&None) || identity(&self.path) != self.identity
     }
 
     fn note_damage(&self, error: &StoreError) {
