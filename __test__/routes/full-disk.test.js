@@ -4,7 +4,6 @@ import { randomBytes } from 'node:crypto'
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { eventually, scratchDir } from '../support/files.js'
 import { startHost } from '../support/host.js'
 import { answerTo, begin } from '../support/http.js'
@@ -38,9 +37,10 @@ test('a 100 MB volume refuses what cannot fit, and works on when full', async (t
 
   const fill = (name) => assert.throws(() => writeFileSync(join(volume, name), bytes), { code: 'ENOSPC' })
   const small = await host.upload(session, 'small.txt', 'x')
-  // The sweep that follows an upload would give up the ballast to a filler that is still writing.
-  await sleep(500)
   fill('filler')
+  // Saving the settings sweeps. With nothing to remove, that must leave no room for a program that is still writing.
+  assert.equal((await host.call('POST', '/config', {}, '{}')).ok, true)
+  fill('still writing')
   assert.equal((await host.call('POST', '/delete', { session, id: small.id })).removed, true)
   fill('more filler')
   assert.match(await host.ask(session, 'Still there?'), /first\.bin/)

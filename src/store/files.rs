@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::copies::{Condition, Copy, Erased, HOLDERS};
 use super::database::{Query, Tx};
-use super::{Card, Destination, Store, space};
+use super::{Card, Destination, Store};
 use crate::error::{Result, StoreError};
 use crate::{images, names};
 
@@ -96,7 +96,6 @@ impl Store {
 
     /// Erases the files that nothing holds. With `close_cards`, only a receipt or a queued message keeps one.
     pub fn delete_files(&self, ids: &[i64], close_cards: bool) -> Result<Deleted> {
-        space::adjust_ballast(&self.dir);
         self.erasing(|mut eraser| {
             let (mut deleted, mut rest) = (Deleted::default(), ids);
             while !rest.is_empty() {

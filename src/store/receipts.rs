@@ -4,7 +4,7 @@ use super::cards::SELECT;
 use super::copies::Copy;
 use super::database::{Query, Tx};
 use super::uploads::IDLE_MS;
-use super::{Card, Destination, Store};
+use super::{Card, Destination, Store, space};
 use crate::error::{Result, StoreError};
 
 impl Store {
@@ -31,6 +31,7 @@ impl Store {
         if !self.db.read(|db| db.any(&format!("SELECT 1 {IDLE}"), [now - IDLE_MS]))? {
             return Ok(());
         }
+        space::adjust_ballast(&self.dir);
         self.db.write(|tx| {
             tx.run(&format!("UPDATE copies SET parked = 0 WHERE id IN (SELECT copy {IDLE})"), [now - IDLE_MS])?;
             tx.run(&format!("DELETE {IDLE}"), [now - IDLE_MS]).map(drop)

@@ -12,6 +12,7 @@ use crate::intake::Staged;
 /// Left free for the database and for dsh's own logs.
 const HEADROOM: u64 = 2 << 20;
 const BALLAST: u64 = 1 << 20;
+const BALLAST_NAME: &str = ".dfu-ballast";
 const MIN_RESERVED: u64 = 1 << 20;
 
 pub fn require(dir: &Path, needed: u64) -> Result<()> {
@@ -43,15 +44,20 @@ pub fn is_short(dir: &Path) -> bool {
     fs4::statvfs(dir).is_ok_and(|stats| stats.total_space() > 0 && stats.available_space() < BALLAST / 2)
 }
 
-/// Even a delete writes to the database. `.dfu-ballast` holds space for that, and is given up when the disk fills.
+/// Even a delete writes to the database. The ballast holds space for that, and is given up here if the disk is full.
+/// Call it only just before such a write: a program that is still filling the disk takes any room left lying.
 pub fn adjust_ballast(dir: &Path) {
-    let path = dir.join(".dfu-ballast");
-    // Best effort: whatever needs the space reports its own failure.
-    match fs4::available_space(dir) {
-        Ok(free) if free < BALLAST => drop(disk::remove(&path)),
-        Ok(free) if free > HEADROOM + BALLAST && !path.exists() => {
-            drop(disk::private().create(true).open(&path).and_then(|file| FileExt::allocate(&file, BALLAST)));
-        }
-        _ => {}
+    if fs4::available_space(dir).is_ok_and(|free| free < BALLAST) {
+        // Best effort: whatever needs the space reports its own failure.
+        drop(disk::remove(&dir.join(BALLAST_NAME)));
+    } else {
+        restore_ballast(dir);
+    }
+}
+
+pub fn restore_ballast(dir: &Path) {
+    let path = dir.join(BALLAST_NAME);
+    if !path.exists() && fs4::available_space(dir).is_ok_and(|free| free > HEADROOM + BALLAST) {
+        drop(disk::private().create(true).open(&path).and_then(|file| FileExt::allocate(&file, BALLAST)));
     }
 }

@@ -19,7 +19,7 @@ const DUE: &str = "SELECT * FROM copies WHERE parked = 0 AND used_at > 0 AND use
 impl Store {
     /// Removes files unused for `ttl_ms` (never, for 0), idle uploads and idle receipts. Returns the number of files removed.
     pub fn sweep(&self, ttl_ms: i64) -> Result<u64> {
-        space::adjust_ballast(&self.dir);
+        space::restore_ballast(&self.dir);
         let now = self.now();
         let idle = "SELECT id FROM uploads WHERE touched_at < ? AND parent IS NULL";
         for id in self.db.read(|db| db.all(idle, [now - IDLE_MS], |row| row.get::<_, String>(0)))? {

@@ -114,11 +114,11 @@ impl Store {
 
     /// Drops an upload with all that it has staged. What a finished one stored stays.
     pub fn abort_upload(&self, id: &str) -> Result<()> {
-        space::adjust_ballast(&self.dir);
         if self.drop_upload(id, i64::MAX)? { Ok(()) } else { Err(StoreError::NotFound("upload")) }
     }
 
     pub(super) fn drop_upload(&self, id: &str, if_idle_before: i64) -> Result<bool> {
+        space::adjust_ballast(&self.dir);
         let dropped: Vec<String> = self.db.write(|tx| {
             if !tx.any("SELECT 1 FROM uploads WHERE id = ? AND touched_at < ?", params![id, if_idle_before])? {
                 return Ok(Vec::new());
